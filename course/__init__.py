@@ -1,0 +1,1 @@
+"""The helper package of Held Out: fits, splits and cross-validation."""
