@@ -1,0 +1,27 @@
+"""Checks for answers: practice questions in lessons, and marked questions in directed work.
+
+Make a question of one kind, give it a key with `expect`, and call `check`.
+"""
+
+from course.checks.choices import Choice
+from course.checks.folds import Folds
+from course.checks.functions import Function
+from course.checks.numeric import Array, Carried, Count, Number
+from course.checks.personal import Personal
+from course.checks.practice import Practice
+from course.checks.question import Mistake
+from course.checks.report import CheckFailed
+
+__all__ = [
+    "Array",
+    "Carried",
+    "CheckFailed",
+    "Choice",
+    "Count",
+    "Folds",
+    "Function",
+    "Mistake",
+    "Number",
+    "Personal",
+    "Practice",
+]

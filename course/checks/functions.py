@@ -1,0 +1,153 @@
+"""Questions answered by writing a function, which is then tried on inputs it has not seen."""
+
+import copy
+import io
+import sys
+import warnings
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import redirect_stderr, redirect_stdout
+from numbers import Real
+from types import FrameType
+from typing import Any, Self
+
+import numpy as np
+
+from course.checks.question import Question
+from course.checks.report import CheckFailed, Finding
+
+
+class Function(Question):
+    """A function. The visible check calls it on `example`, a tuple of arguments.
+
+    `forbid` names the packages, modules or functions that would do the work for the student,
+    such as "sklearn", "course.metrics" or "numpy.polyfit".
+    """
+
+    def __init__(
+        self, name: str = "", *, example: tuple[Any, ...], forbid: Sequence[str] = ()
+    ) -> None:
+        super().__init__(name)
+        self.example, self.forbid = example, forbid
+        self.cases: Sequence[tuple[Any, ...]] = ()
+        self.view: Callable[..., Any] | None = None
+        self.tolerance = 0.0
+
+    def expect(
+        self,
+        key: Callable[..., Any],
+        *,
+        cases: Sequence[tuple[Any, ...]] = (),
+        view: Callable[..., Any] | None = None,
+        tolerance: float = 1e-6,
+        **feedback: Any,
+    ) -> Self:
+        """Expect what the function `key` returns for each tuple of arguments in `cases`.
+
+        Where several results are right, `view(result, *arguments)` picks out what must agree.
+        """
+        if not cases or not all(isinstance(case, tuple) for case in cases):
+            raise ValueError("Give cases: a list that holds a tuple of arguments for each trial.")
+        self.cases, self.view, self.tolerance = cases, view, tolerance
+        return super().expect(key, **feedback)
+
+    def read(self, answer: Any) -> list[Any]:
+        if not callable(answer):
+            raise CheckFailed(f"{self.name} should be a function, defined with def.")
+        return [self._try(answer, arguments) for arguments in (self.example, *self.cases)]
+
+    def matches(self, value: list[Any], target: Any) -> bool:
+        return all(self._agreements(value, target))
+
+    def preview(self, value: list[Any]) -> str:
+        return "The function runs on the example and returns a result."
+
+    def diagnose(self, value: list[Any]) -> Finding:
+        right = sum(self._agreements(value, self.key))
+        return Finding("wrong", f"The function is right on {right} of {len(value)} trial inputs.")
+
+    def _agreements(self, results: list[Any], target: Callable[..., Any]) -> Iterator[bool]:
+        for result, arguments in zip(results, (self.example, *self.cases), strict=True):
+            expected = self._viewed(_call(target, arguments, io.StringIO()), arguments)
+            try:
+                yield _same(self._viewed(result, arguments), expected, self.tolerance)
+            except Exception:  # a result of another kind altogether
+                yield False
+
+    def _viewed(self, result: Any, arguments: tuple[Any, ...]) -> Any:
+        if self.view is None:
+            return result
+        return _call(self.view, (result, *arguments), io.StringIO())
+
+    def _try(self, function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
+        printed, called = io.StringIO(), set[str]()
+        try:
+            result = _call(function, arguments, printed, called if self.forbid else None)
+        except NotImplementedError:
+            result = None
+        except (Exception, SystemExit) as error:
+            # The error's text could quote a hidden input.
+            where = f"on the example: {error}" if arguments is self.example else "on a new input."
+            message = f"The function raised {type(error).__name__} {where}"[:300]
+            raise CheckFailed(message, "wrong", "function raises an error") from None
+        for helper in self.forbid:
+            if any(_belongs_to(name, helper) for name in called):
+                message = f"Write the calculation yourself: this question does not allow {helper}."
+                raise CheckFailed(message, "wrong", "calls a ready helper")
+        if result is None and printed.tell():
+            raise CheckFailed("The function prints, but returns nothing. End it with return.")
+        if result is None and arguments is self.example:
+            raise CheckFailed("No answer yet: the function returns nothing.", "blank")
+        return result
+
+
+def _call(
+    function: Callable[..., Any],
+    arguments: tuple[Any, ...],
+    printed: io.StringIO,
+    called: set[str] | None = None,
+) -> Any:
+    """Call a function on copies of its arguments, quietly: any stderr would cost the points."""
+
+    def note_call(frame: FrameType, event: str, _: Any) -> None:
+        if event == "call" and called is not None:
+            called.add(f"{frame.f_globals.get('__name__')}.{frame.f_code.co_qualname}")
+
+    arguments, profiler = copy.deepcopy(arguments), sys.getprofile()
+    with (
+        redirect_stdout(printed),
+        redirect_stderr(printed),
+        warnings.catch_warnings(action="ignore"),
+    ):
+        sys.setprofile(profiler if called is None else note_call)
+        try:
+            result = function(*arguments)
+            return list(result) if isinstance(result, Iterator) else result
+        finally:
+            sys.setprofile(profiler)
+
+
+def _belongs_to(name: str, helper: str) -> bool:
+    """Whether a full name, such as numpy.lib._polynomial_impl.polyfit, falls under a helper's."""
+    parts, wanted = name.split("."), helper.split(".")
+    return parts[0] == wanted[0] and set(wanted) <= set(parts)
+
+
+def _same(result: Any, expected: Any, tolerance: float) -> bool:
+    """Whether two results hold the same values, in whatever containers."""
+    if isinstance(expected, Mapping):
+        return result.keys() == expected.keys() and all(
+            _same(result[key], expected[key], tolerance) for key in expected
+        )
+    if isinstance(expected, set):
+        return set(result) == expected and len(result) == len(expected)
+    if isinstance(expected, str) or expected is None:
+        return bool(result == expected)
+    if isinstance(expected, list | tuple) and not all(isinstance(part, Real) for part in expected):
+        pairs = zip(result, expected, strict=True)
+        return all(_same(part, wanted, tolerance) for part, wanted in pairs)
+    got, wanted = np.squeeze(np.asarray(result)), np.squeeze(np.asarray(expected))
+    if got.shape != wanted.shape or wanted.dtype.kind not in "fc":
+        return got.shape == wanted.shape and bool((got == wanted).all())
+    with np.errstate(all="ignore"):
+        near = abs(got - wanted) <= tolerance * abs(wanted) + 1e-9
+    return bool((near | (got == wanted) | ((got != got) & (wanted != wanted))).all())

@@ -1,0 +1,236 @@
+"""Questions whose answer is a number, a count or a list of numbers."""
+
+import math
+from collections.abc import Callable, Mapping
+from typing import Any, Self
+
+import numpy as np
+
+from course.checks.quantities import Reading, read_number, read_numbers
+from course.checks.question import Question, is_blank
+from course.checks.report import CheckFailed, Finding
+
+ROUNDING_NOISE = 1e-6  # of a tolerance, so that a half may be rounded either way
+
+
+class Carried:
+    """How an answer follows from earlier ones, as in `Carried(np.mean, fold_maes="eV/atom")`.
+
+    Each keyword names an earlier answer and gives its unit. `rule` receives them in that order.
+    """
+
+    def __init__(self, rule: Callable[..., Any], /, **units: str) -> None:
+        self.rule, self.units = rule, units
+
+    def target(self, variables: Mapping[str, Any]) -> np.ndarray | None:
+        """What the student's own earlier answers lead to, if they lead anywhere."""
+        try:
+            earlier = [_earlier(variables.get(name), unit) for name, unit in self.units.items()]
+            with np.errstate(all="raise"):
+                target = np.asarray(self.rule(*earlier), dtype=float)
+        except (CheckFailed, ArithmeticError, LookupError, TypeError, ValueError):
+            return None
+        # Zeros, or one number typed into every answer, show no working.
+        numbers = np.concatenate([np.ravel(part) for part in (*earlier, target)])
+        shows_working = np.any(target) and len(set(numbers)) > 1
+        return target if shows_working and np.isfinite(target).all() else None
+
+
+def _earlier(answer: Any, unit: str) -> Any:
+    if is_blank(answer):
+        raise CheckFailed("No earlier answer.")
+    try:
+        return read_number(answer, unit).value
+    except CheckFailed:
+        return np.array([reading.value for reading in read_numbers(answer, unit)])
+
+
+class Number(Question):
+    """A number in `unit`, to some significant `digits` or `decimals`.
+
+    The tolerance is half of the last digit asked for, or `within` if that is wider.
+    """
+
+    def __init__(
+        self,
+        name: str = "",
+        unit: str = "",
+        *,
+        digits: int | None = None,
+        decimals: int | None = None,
+        within: float = 0.0,
+    ) -> None:
+        if (digits is None) == (decimals is None):
+            raise ValueError("Give either digits (significant) or decimals.")
+        super().__init__(name)
+        self.unit, self.digits, self.decimals, self.within = unit, digits, decimals, within
+        self.carried: Carried | None = None
+
+    def expect(self, key: Any, *, carried: Carried | None = None, **feedback: Any) -> Self:
+        """Set the key, and how the answer follows from earlier ones."""
+        self.carried = carried
+        super().expect(key, **feedback)
+        # A student's marking must go on. Personal numbers are tried beforehand, by `trial`.
+        if self.identifier is None and (names := self.mistakes_near_key()):
+            raise ValueError(f"Too near the key to tell apart: {names}. Ask for more digits.")
+        return self
+
+    def mistakes_near_key(self) -> list[str]:
+        """The named mistakes that, once rounded, could pass for the key."""
+        key = self._targets(self.key)
+        return [m.name for m in self.mistakes if self._overlap(key, self._targets(m.value))]
+
+    def tolerance(self, target: float) -> float:
+        if self.digits is None:
+            last_place = 10.0 ** -(self.decimals or 0)
+        else:
+            last_place = 10.0 ** (math.floor(math.log10(abs(target) or 1e-9)) + 1 - self.digits)
+        return max(last_place / 2, self.within) * (1 + ROUNDING_NOISE)
+
+    def read(self, answer: Any) -> list[Reading]:
+        return [read_number(answer, self.unit)]
+
+    def matches(self, value: list[Reading], target: Any) -> bool:
+        targets = self._targets(target)
+        return len(value) == len(targets) and all(map(self._agrees, value, targets))
+
+    def follows(self, value: list[Reading], variables: Mapping[str, Any]) -> bool:
+        target = self.carried.target(variables) if self.carried else None
+        return target is not None and self.matches(value, target)
+
+    def preview(self, value: list[Reading]) -> str:
+        (reading,) = value
+        note = f"Read as {reading.value:.10g} {self.unit}".strip() + "."
+        if self._has_enough_digits(reading):
+            return note
+        if reading.typed:
+            raise CheckFailed(f"Too few digits: give {self._precision()}, final zeros included.")
+        return self._with_digits_note(note)
+
+    def diagnose(self, value: list[Reading]) -> Finding:
+        key = np.asarray(self.key, dtype=float)
+        slips = [
+            ("wrong sign", [-1], "The size is right, but the sign is not."),
+            ("factor of 1000", [1e3, 1e-3], "Out by a factor of 1000: check the unit's prefix."),
+            ("factor of 100", [1e2, 1e-2], "Out by a factor of 100: a percentage or a fraction?"),
+        ]
+        for name, factors, message in slips:
+            for factor in factors:
+                if self.matches([Reading(reading.value / factor) for reading in value], key):
+                    return Finding("wrong", message, name)
+        if all(map(self._is_rounding_of, value, self._targets(key))):
+            message = f"Rounded too far: the question asks for {self._precision()}."
+            return Finding("wrong", message, "too few digits")
+        return super().diagnose(value)
+
+    def _targets(self, target: Any) -> list[float]:
+        return np.asarray(target, dtype=float).ravel().tolist()
+
+    def _overlap(self, first: list[float], second: list[float]) -> bool:
+        return len(first) == len(second) and all(
+            abs(a - b) <= self.tolerance(a) + self.tolerance(b)
+            for a, b in zip(first, second, strict=True)
+        )
+
+    def _agrees(self, reading: Reading, target: float) -> bool:
+        if not math.isfinite(target):
+            return False
+        tolerance = self.tolerance(target)
+        if reading.converted and self._has_enough_digits(reading):
+            tolerance = max(tolerance, reading.step / 2)  # it was rounded in another unit
+        return abs(reading.value - target) <= tolerance
+
+    def _is_rounding_of(self, reading: Reading, target: float) -> bool:
+        coarse = (
+            not self._has_enough_digits(reading) and abs(reading.value - target) <= reading.step / 2
+        )
+        return coarse or self._agrees(reading, target)
+
+    def _has_enough_digits(self, reading: Reading) -> bool:
+        if self.digits is None:
+            return reading.step < 1.5 * 10.0 ** -(self.decimals or 0)
+        return reading.digits >= self.digits
+
+    def _with_digits_note(self, note: str) -> str:
+        return f"{note} The question asks for {self._precision()}: missing ones count as zeros."
+
+    def _precision(self) -> str:
+        count = self.digits or self.decimals
+        kind = "significant digit" if self.digits else "decimal place"
+        return f"{count} {kind}{'' if count == 1 else 's'}"
+
+
+class Count(Number):
+    """A whole number, which must be exact."""
+
+    def __init__(self, name: str = "") -> None:
+        super().__init__(name, decimals=0)
+
+    def tolerance(self, target: float) -> float:
+        return ROUNDING_NOISE
+
+    def read(self, answer: Any) -> list[Reading]:
+        if isinstance(answer, str):  # what is counted may be named: "50 samples"
+            number, _, last_word = answer.strip().rpartition(" ")
+            answer = (
+                number if number and last_word.isalpha() and last_word.endswith("s") else answer
+            )
+        count = read_number(answer, "").value
+        if abs(count - round(count)) > ROUNDING_NOISE:
+            raise CheckFailed(f"{count:.10g} is not a whole number, and the answer is a count.")
+        return [Reading(count)]
+
+
+class Array(Number):
+    """A list of `size` numbers: whole ones, unless `digits` or `decimals` are asked for."""
+
+    def __init__(
+        self,
+        name: str = "",
+        unit: str = "",
+        *,
+        size: int | None = None,
+        ordered: bool = True,
+        **precision: Any,
+    ) -> None:
+        super().__init__(name, unit, **(precision or {"decimals": 0}))
+        self.size, self.ordered, self.exact = size, ordered, not precision
+
+    def tolerance(self, target: float) -> float:
+        return ROUNDING_NOISE if self.exact else super().tolerance(target)
+
+    def read(self, answer: Any) -> list[Reading]:
+        readings = read_numbers(answer, self.unit)
+        if self.size is not None and len(readings) != self.size:
+            raise CheckFailed(
+                f"The question asks for {self.size} numbers, and the answer holds {len(readings)}. "
+                "Use decimal points, with commas between the numbers."
+            )
+        return readings
+
+    def matches(self, value: list[Reading], target: Any) -> bool:
+        return super().matches(self._in_order(value), target)
+
+    def preview(self, value: list[Reading]) -> str:
+        shown = ", ".join(f"{reading.value:.6g}" for reading in value[:12])
+        note = f"Read as [{shown}{', …' * (len(value) > 12)}] {self.unit}".strip() + "."
+        if self.exact or all(map(self._has_enough_digits, value)):
+            return note
+        return self._with_digits_note(note)
+
+    def diagnose(self, value: list[Reading]) -> Finding:
+        targets = self._targets(self.key)
+        if len(value) != len(targets):
+            return Finding("wrong", f"The list should not have {len(value)} entries.")
+        finding = super().diagnose(self._in_order(value))
+        if finding.mistake or not self.ordered:
+            return finding
+        right = sum(map(self._agrees, value, targets))
+        return Finding("wrong", f"Entries that are right: {right} of {len(value)}.")
+
+    def _in_order(self, value: list[Reading]) -> list[Reading]:
+        return value if self.ordered else sorted(value, key=lambda reading: reading.value)
+
+    def _targets(self, target: Any) -> list[float]:
+        targets = super()._targets(target)
+        return targets if self.ordered else sorted(targets)

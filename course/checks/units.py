@@ -1,0 +1,61 @@
+"""Convert between units as people write them. Per atom and per mole are interchangeable."""
+
+import re
+from functools import lru_cache
+
+import pint
+
+from course.checks.arithmetic import plain_signs
+from course.checks.report import CheckFailed
+
+# Built on import, so that no check waits for it.
+REGISTRY: pint.UnitRegistry = pint.UnitRegistry()
+REGISTRY.define("atom = 1")
+AVOGADRO = REGISTRY.Quantity(1.0, "avogadro_constant").to("1/mol")
+HIGHEST_POWER = 6
+
+SPELLINGS = {
+    r"(?i)\b(wt|w/w|mass)\.? ?%|%\s*\(?(w/w|fat|points?)\)?|percentage points?|per cent": "%",
+    r"(?i)\bper\b": "/",
+    r"(?i)\bmole?s?(-| of | )atoms?\b": "mol",
+    r"(?i)\bat(oms?)?\b\.?": "atom",
+    r"(?i)\belectron[- ]?volts?\b|\bev\b": "eV",
+    r"\bm[eE][vV]\b": "meV",
+    r"(?i)\bkj\b": "kJ",
+    r"(?<=[^\W\d])(?=-?\d)": "**",  # cm-1, eV2
+    r"\*\*\((-?\d)\)": r"**\1",
+    r"^\s*/": "1/",
+}
+
+
+def convert(value: float, unit: str, wanted: str) -> float:
+    """`value`, given in `unit`, in the unit that the question wants."""
+    source, target = _parse(unit), _parse(wanted)
+    moles = source.dimensionality["[substance]"] - target.dimensionality["[substance]"]
+    quantity = REGISTRY.Quantity(value, source)
+    try:
+        return float((quantity * AVOGADRO**moles if moles else quantity).m_as(target))
+    except pint.PintError:
+        expected = f"in {wanted}" if wanted else "a plain number"
+        raise CheckFailed(f"{unit} has the wrong dimension: the answer is {expected}.") from None
+
+
+@lru_cache(maxsize=256)
+def _parse(unit: str) -> pint.Unit:
+    text = plain_signs(unit)
+    for pattern, spelling in SPELLINGS.items():
+        text = re.sub(pattern, spelling, text)
+    unknown = CheckFailed(f'"{unit}" is not a known unit. Type a number, and then only its unit.')
+    # pint would work out any sum in the text, however long it took, so allow only small powers.
+    if re.search(r"\d|\*\*", re.sub(r"^1 ?/|\*\* ?-?\d", "", text)) or re.search(r"\d ?\*\*", text):
+        raise unknown
+    try:
+        powers = REGISTRY.parse_units_as_container(text)
+    except Exception:  # pint's parser raises errors of many kinds
+        raise unknown from None
+    if any(abs(power) > HIGHEST_POWER for power in powers.values()):
+        raise unknown
+    return REGISTRY.Unit(powers)
+
+
+convert(1.0, "kJ/mol", "meV/atom")  # pint finishes setting itself up on first use
