@@ -1,0 +1,1 @@
+"""Models whose complexity is a single count: polynomials, PCR and PLS."""

@@ -1,0 +1,1 @@
+"""Estimates of how a model will do on rows that it has not seen."""
