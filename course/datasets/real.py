@@ -1,0 +1,117 @@
+"""Real measurements and calculations. Every call reads a fresh copy."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+FOLDER = Path(__file__).parent / "data"
+HALOGENS = ["F", "Cl", "Br", "I"]  # the most electronegative first
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Spectra:
+    """A spectrum in each row of `X`, and what else is known of it in that row of `samples`."""
+
+    X: np.ndarray
+    axis: np.ndarray  # the position of each column of X
+    axis_label: str  # what the axis measures, with its unit
+    samples: pd.DataFrame
+
+    def __repr__(self) -> str:
+        return (
+            f"Spectra: X is {len(self.X)} samples × {len(self.axis)} channels; "
+            f"{self.axis_label} from {self.axis[0]:g} to {self.axis[-1]:g}; "
+            f"samples has {', '.join(self.samples.columns)}"
+        )
+
+
+def load_enthalpies() -> pd.DataFrame:
+    """2,135 measured formation enthalpies in eV/atom (Wang, Kingsbury et al. 2021)."""
+    return pd.read_csv(FOLDER / "expt_formation_enthalpy.csv")
+
+
+def load_halides() -> pd.DataFrame:
+    """The 251 binary halides of `load_enthalpies`, with their `anion`. Nearly linear in Δχ."""
+    halides = _binaries_with(HALOGENS)
+    halides["anion"] = [
+        next(halogen for halogen in HALOGENS if halogen in system.split("-"))
+        for system in halides["chemsys"]
+    ]
+    return halides
+
+
+def load_oxides() -> pd.DataFrame:
+    """The 119 binary oxides of `load_enthalpies`. U-shaped in Δχ."""
+    return _binaries_with(["O"])
+
+
+def load_dft_compounds() -> pd.DataFrame:
+    """3,938 DFT formation energies in eV/atom (Materials Project; Faber et al. 2015).
+
+    Some structures are hypothetical and of high energy. He and Ne have no `delta_chi`.
+    """
+    return pd.read_csv(FOLDER / "mp_flla_formation_energy.csv")
+
+
+def load_polymorphs() -> pd.DataFrame:
+    """The 305 rows of `load_dft_compounds` whose formula repeats, pure elements apart.
+
+    They are picked for their repeats, so they overstate how much the whole set leaks.
+    """
+    compounds = load_dft_compounds().query("n_elements > 1")
+    return compounds[compounds["formula"].duplicated(keep=False)].reset_index(drop=True)
+
+
+def load_lifepo() -> pd.DataFrame:
+    """859 DFT formation energies in the Li-Fe-P-O system (Materials Project), many per formula."""
+    return pd.read_csv(FOLDER / "mp_lifepo_polymorphs.csv")
+
+
+def load_elements() -> pd.DataFrame:
+    """103 elements by `symbol`: Z, Pauling χ, group, row, mass and radius in Å (pymatgen)."""
+    return pd.read_csv(FOLDER / "elements.csv", index_col="symbol")
+
+
+def load_oils() -> pd.DataFrame:
+    """Seven fatty acids, in %, of 96 vegetable oils (Brodnjak-Voncina et al. 2005)."""
+    return pd.read_csv(FOLDER / "vegetable_oils.csv")
+
+
+def load_tecator() -> Spectra:
+    """Near-infrared absorbance of 215 meat samples, with their water, fat and protein in %.
+
+    Recorded on a Tecator Infratec analyser (Borggaard & Thodberg 1992). Identical spectra share a
+    `spectrum_id`. `subset` is the customary split: C to train, M to monitor and T to test.
+    """
+    channels, samples = _channels_and_samples("tecator.csv", "ch_")
+    return Spectra(channels.to_numpy(), np.linspace(850, 1050, 100), "Wavelength (nm)", samples)
+
+
+def load_fermentation() -> Spectra:
+    """Mid-infrared spectra of 21 samples, with their `glucose` (Cabaneros Lopez et al.)."""
+    channels, samples = _channels_and_samples("fermentation_train.csv", "wn_")
+    wavenumbers = np.array([float(name.removeprefix("wn_")) for name in channels.columns])
+    return Spectra(channels.to_numpy(float), wavenumbers, "Wavenumber (cm⁻¹)", samples)
+
+
+def load_coffee() -> Spectra:
+    """60 FTIR spectra of coffee, with their `origin` (chemotools).
+
+    Each origin may be repeated scans of one coffee, so they say nothing about predicting origin.
+    """
+    channels, samples = _channels_and_samples("coffee_ftir.csv", "ch_")
+    return Spectra(channels.to_numpy(), np.arange(channels.shape[1]), "Channel", samples)
+
+
+def _binaries_with(elements: list[str]) -> pd.DataFrame:
+    table = load_enthalpies()
+    has_one = [not set(elements).isdisjoint(system.split("-")) for system in table["chemsys"]]
+    return table[(table["n_elements"] == 2) & np.array(has_one)].reset_index(drop=True)
+
+
+def _channels_and_samples(file: str, prefix: str) -> tuple[pd.DataFrame, pd.DataFrame]:
+    table = pd.read_csv(FOLDER / file)
+    is_channel = table.columns.str.startswith(prefix)
+    return table.loc[:, is_channel], table.loc[:, ~is_channel].copy()
