@@ -1,5 +1,6 @@
 """Bring the course's own notebooks up to date: their stored outputs, and the students' copies."""
 
+import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -21,6 +22,7 @@ METADATA = {
     "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
     "language_info": {"name": "python"},
 }
+INLINE_FIGURES = "module://matplotlib_inline.backend_inline"
 WIDGET = "application/vnd.jupyter.widget-view+json"
 
 
@@ -62,7 +64,7 @@ def executed(path: Path) -> NotebookNode:
     )
     with TemporaryDirectory() as scratch:
         try:
-            client.execute(cwd=scratch)
+            client.execute(cwd=scratch, env=os.environ | {"MPLBACKEND": INLINE_FIGURES})
         except (CellExecutionError, CellTimeoutError) as error:
             raise UserError(f"{path} did not run to its end.\n{error}") from None
     notebook.metadata = nbformat.from_dict(METADATA)

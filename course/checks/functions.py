@@ -81,7 +81,7 @@ class Function(Question):
     def _try(self, function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
         printed, called = io.StringIO(), set[str]()
         try:
-            result = _call(function, arguments, printed, called if self.forbid else None)
+            result = _call(_watched(function, called) if self.forbid else function, arguments, printed)
         except NotImplementedError:
             result = None
         except (Exception, SystemExit) as error:
@@ -100,36 +100,46 @@ class Function(Question):
         return result
 
 
-def _call(
-    function: Callable[..., Any],
-    arguments: tuple[Any, ...],
-    printed: io.StringIO,
-    called: set[str] | None = None,
-) -> Any:
+def _call(function: Callable[..., Any], arguments: tuple[Any, ...], printed: io.StringIO) -> Any:
     """Call a function on copies of its arguments, quietly: any stderr would cost the points."""
+    with redirect_stdout(printed), redirect_stderr(printed), warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        return _run(function, copy.deepcopy(arguments))
 
-    def note_call(frame: FrameType, event: str, _: Any) -> None:
-        if event == "call" and called is not None:
-            called.add(f"{frame.f_globals.get('__name__')}.{frame.f_code.co_qualname}")
 
-    arguments, profiler = copy.deepcopy(arguments), sys.getprofile()
-    with (
-        redirect_stdout(printed),
-        redirect_stderr(printed),
-        warnings.catch_warnings(action="ignore"),
-    ):
-        sys.setprofile(profiler if called is None else note_call)
+def _run(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
+    result = function(*arguments)
+    return list(result) if isinstance(result, Iterator) else result
+
+
+def _watched(function: Callable[..., Any], called: set[str]) -> Callable[..., Any]:
+    """The function, made to add to `called` the full name of each function that it sets off."""
+    imports: list[FrameType] = []
+
+    def note(frame: FrameType, event: str, _: Any) -> None:
+        module = frame.f_globals.get("__name__")
+        if event == "return" and imports and imports[-1] is frame:
+            imports.pop()
+        elif event == "call" and frame.f_code.co_name == "<module>":
+            imports.append(frame)  # what a library runs as it is imported is not the student's call
+        elif event == "call" and not imports:
+            called.add(f"{module}.{frame.f_code.co_qualname}")
+
+    def watched(*arguments: Any) -> Any:
+        sys.setprofile(note)
         try:
-            result = function(*arguments)
-            return list(result) if isinstance(result, Iterator) else result
+            return _run(function, arguments)
         finally:
-            sys.setprofile(profiler)
+            sys.setprofile(None)
+
+    return watched
 
 
 def _belongs_to(name: str, helper: str) -> bool:
     """Whether a full name, such as numpy.lib._polynomial_impl.polyfit, falls under a helper's."""
     parts, wanted = name.split("."), helper.split(".")
-    return parts[0] == wanted[0] and set(wanted) <= set(parts)
+    is_ours = name.startswith(("course.checks.", "course.__getattr__"))
+    return parts[0] == wanted[0] and set(wanted) <= set(parts) and not is_ours
 
 
 def _same(result: Any, expected: Any, tolerance: float) -> bool:

@@ -13,7 +13,7 @@ class Practice:
     def __init__(
         self, question: Question, *, why: str, hints: Sequence[str], solution: str
     ) -> None:
-        self._question, self._why, self._hints, self._solution = question, why, hints, solution
+        self.question, self._why, self._hints, self._solution = question, why, hints, solution
         self._hints_given = 0
 
     def __repr__(self) -> str:
@@ -21,7 +21,7 @@ class Practice:
 
     def check(self, answer: Any = "", *more: Any) -> None:
         """Say whether the answer is right, and why."""
-        finding = self._question.mark((answer, *more) if more else answer)
+        finding = self.question.mark((answer, *more) if more else answer)
         if finding.passed:
             show(f"Right. {self._why}", GOOD)
         elif finding.verdict == "blank":

@@ -6,6 +6,7 @@ python -m course.checks.trial MASTER
 import ast
 import io
 import json
+import os
 import sys
 from contextlib import redirect_stdout
 from dataclasses import dataclass
@@ -39,12 +40,14 @@ class Trial:
         self.variables: dict[str, Any] = {"__name__": "__main__", "display": print}
         self.questions: dict[str, Question] = {}
         self.faults = self._run(self.cells)
+        is_personal = any("Personal" in cell.uses for cell in self.cells)
+        self.draw = Personal.latest() if is_personal else None
 
     def unsound_variants(self) -> dict[int, list[str]]:
         """The faults of each variant that a student could draw and that has any."""
-        if not any("Personal" in cell.uses for cell in self.cells):
+        if self.draw is None:
             return {}
-        draw, cells = Personal.latest(), self._personal_cells()
+        draw, cells = self.draw, self._personal_cells()
         untried, unsound = set(range(VARIANTS)) - draw.skip, {}
         for identifier in map(str, count()):
             if not untried:
@@ -133,8 +136,8 @@ def main(master: Path) -> int:
     examples = {fault for faults in unsound.values() for fault in faults}
     for fault in sorted({*trial.faults, *examples}):
         print(f"{fault} ({sum(fault in faults for faults in unsound.values())} variants)")
-    if unsound:
-        skip = " ".join(map(str, sorted({*unsound, *Personal.latest().skip})))
+    if trial.draw and unsound:
+        skip = " ".join(map(str, sorted({*unsound, *trial.draw.skip})))
         print(f'Change the ranges of the draws, or give Personal skip="{skip}"')
     elif not trial.faults:
         print(f"All {len(trial.questions)} questions are sound.")
@@ -142,4 +145,5 @@ def main(master: Path) -> int:
 
 
 if __name__ == "__main__":
+    os.environ["MPLBACKEND"] = "agg"  # or a figure would open a window and wait
     sys.exit(bool(main(Path(sys.argv[1]))) if len(sys.argv) == 2 else __doc__)

@@ -159,3 +159,12 @@ def test_a_view_admits_every_right_result():
     question = Function(example=(3,)).expect(range, cases=[(5,)], view=lambda rows, n: sorted(rows))
     assert question.mark(lambda n: range(n)[::-1]).passed
     assert not question.mark(lambda n: [0] * n).passed
+
+
+def test_importing_a_package_is_not_calling_it(tmp_path, monkeypatch):
+    (tmp_path / "ready.py").write_text("def double(n): return 2 * n\ndouble(0)")
+    monkeypatch.syspath_prepend(tmp_path)
+    question = Function(example=(3,), forbid=["ready", "course"])
+    question.expect(lambda n: 2 * n, cases=[(4,)])
+    assert question.mark(lambda n: __import__("ready") and n + n).passed
+    assert not question.mark(lambda n: __import__("ready").double(n)).passed

@@ -1,0 +1,104 @@
+"""Every master is sound, and its students' copy gives nothing away."""
+
+import ast
+import re
+import symtable
+from functools import cache
+
+import matplotlib.pyplot as plt
+
+from autograder.refresh import student_copy
+from course import checks
+from course.checks.trial import Trial
+from tests.notebooks.units import MASTERS, each, graded, headings, points, read, released
+
+HIDDEN = re.compile(r"### BEGIN HIDDEN TESTS\n(.*?)### END HIDDEN TESTS", re.DOTALL)
+
+
+@cache
+def trial_of(path):
+    with plt.rc_context():
+        trial = Trial(path)
+    plt.close("all")
+    return trial
+
+
+@each(MASTERS)
+def test_it_has_twenty_points_and_every_kind_of_task(path):
+    tests, written = graded(path, written=False), graded(path, written=True)
+    assert sum(points(tests + written).values()) == 20
+    assert sum(points(tests).values()) >= 16
+    assert written and all("**Mark scheme**" in cell.source for cell in written)
+    questions = trial_of(path).questions.values()
+    assert sum(isinstance(question, checks.Number) for question in questions) >= 2
+    assert any(isinstance(question, checks.Choice) for question in questions)
+    functions = [question for question in questions if isinstance(question, checks.Function)]
+    assert any(question.forbid for question in functions)
+    assert [file.name for file in path.parent.glob("[!.]*")] == [path.name]
+
+
+@each(MASTERS)
+def test_each_test_cell_ends_in_its_check_and_spares_the_students_variables(path):
+    for cell in graded(path, written=False):
+        assert ast.unparse(ast.parse(cell.source).body[-1]) == "question.check()"
+        assert re.search(r"^from course import .*\bchecks\b", cell.source, flags=re.MULTILINE)
+        hidden = "".join(HIDDEN.findall(cell.source))
+        # A comprehension's names are its own, though newer Pythons list them with the module's.
+        own = {
+            name.id
+            for node in ast.walk(ast.parse(hidden))
+            if isinstance(node, ast.comprehension)
+            for name in ast.walk(node.target)
+            if isinstance(name, ast.Name)
+        }
+        symbols = symtable.symtable(hidden, "hidden", "exec").get_symbols()
+        bound = {s.get_name() for s in symbols if s.is_assigned() or s.is_imported()} - own
+        assert all(name.startswith("_") for name in bound), bound
+
+
+@each(MASTERS)
+def test_each_key_is_made_without_the_variables_of_other_cells(path):
+    """A student may reuse any name, so a test cell must run with nothing but the answers."""
+    trial = Trial(path)
+    plt.close("all")
+    answers = {"identifier", *(question.name for question in trial.questions.values())}
+    for cell in graded(path, written=False):
+        exec(cell.source, {name: trial.variables.get(name) for name in answers})
+
+
+@each(MASTERS)
+def test_every_named_mistake_draws_its_own_message(path):
+    trial = trial_of(path)
+    assert list(trial.questions) == list(points(graded(path, written=False)))
+    assert trial.faults == []
+    assert sum(len(question.mistakes) for question in trial.questions.values()) >= 5
+
+
+@each(MASTERS)
+def test_personal_numbers_are_sound_in_every_variant(path):
+    assert trial_of(path).unsound_variants() == {}
+    plt.close("all")
+
+
+@each(MASTERS)
+def test_each_question_names_a_heading_to_reread(path):
+    titles = headings(released(path).with_name("lesson.ipynb"))
+    for name, question in trial_of(path).questions.items():
+        assert question.reread in titles, name
+
+
+@each(MASTERS)
+def test_the_students_copy_is_current(path):
+    assert read(released(path)).cells == student_copy(read(path)).cells
+
+
+@each(MASTERS)
+def test_the_students_copy_gives_nothing_away(path):
+    copy = read(released(path))
+    assert not any(cell.get("outputs") for cell in copy.cells)
+    text = "\n".join(cell.source for cell in copy.cells)
+    secrets = ["SOLUTION", "HIDDEN TESTS", ".expect(", "Mistake(", "Carried(", "Mark scheme"]
+    secrets += [cell.source[:80] for cell in graded(path, written=True)]
+    for question in trial_of(path).questions.values():
+        secrets += [mistake.message for mistake in question.mistakes]
+    assert [secret for secret in secrets if secret in text] == []
