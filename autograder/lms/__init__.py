@@ -1,0 +1,1 @@
+"""Learning platforms: their downloads, their sheets, and late work."""

@@ -1,0 +1,273 @@
+"""Find the students, the column for the mark and its maximum in a platform's sheet."""
+
+import re
+import unicodedata
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+
+from autograder.errors import UserError
+from autograder.lms.table import Table, readings
+
+CANVAS_COLUMN = re.compile(r"(?P<title>.+?)\s*\((?P<id>\d+)\)", re.DOTALL)
+BLACKBOARD_COLUMN = re.compile(
+    r"(?P<title>.+?)\s*(?:\[[^\[\]]*:\s*(?P<points>[^\[\]]*)\])?\s*\|(?P<id>\d+)", re.DOTALL
+)
+PARTICIPANT = re.compile(r"\D+?\s*(\d+)")
+CLOCK = re.compile(r"\d:\d\d")
+USERNAME = {
+    "username", "user name", "benutzername", "nom d utilisateur", "nombre de usuario",
+    "gebruikersnaam", "nome utente", "nome do usuario",
+}  # fmt: skip
+NOT_PART_OF_A_TITLE = {
+    "unit", "directed", "work", "assignment", "homework", "lab", "notebook", "held", "out", "and",
+}  # fmt: skip
+HEADER_SEARCH_ROWS = 20
+
+
+@dataclass(frozen=True)
+class Row:
+    index: int
+    key: str  # the id that the platform's download also uses
+    name: str
+    aliases: tuple[str, ...]  # logins and student numbers, for work that came another way
+    mark: str
+    time: str = ""
+
+
+@dataclass(frozen=True)
+class Sheet:
+    platform: str
+    table: Table
+    header: int
+    column: int
+    maximum: str
+    rows: list[Row]
+
+    @property
+    def title(self) -> str:
+        return self.table.rows[self.header][self.column].strip()
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """How to recognise the unit's column."""
+
+    unit: str
+    other_units: Collection[str] = ()
+    column: str | None = None  # the instructor's choice
+    download_title: str = ""
+
+
+def read_sheet(path: Path, wanted: Wanted) -> Sheet:
+    sheets = [sheet for table in readings(path) if (sheet := _recognise(table, wanted))]
+    if len(sheets) > 1:
+        raise UserError(f"{path.name} has {len(sheets)} tabs of marks. Save one of them alone.")
+    if not sheets:
+        raise UserError(
+            f"{path.name} is not a sheet from Canvas (columns `ID` and `<title> (<id>)`), Moodle "
+            "(the grading worksheet, with `Participant <id>` rows) or Blackboard (`Username` and "
+            "`<title> [Total Pts: 20] |<id>`). Download it again and keep its headers."
+        )
+    return sheets[0]
+
+
+def words(text: str) -> list[str]:
+    """Words and numbers, whatever their case, accents and punctuation."""
+    plain = "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
+    return [word.lstrip("0") or "0" for word in re.findall(r"[^\W\d_]+|\d+", plain.casefold())]
+
+
+def number(text: str) -> float | None:
+    """A mark as a sheet writes it, with a decimal point or comma."""
+    text = text.strip()
+    return float(text.replace(",", ".")) if re.fullmatch(r"-?\d+([.,]\d+)?", text) else None
+
+
+class Grid:
+    """The rows under one candidate for the header."""
+
+    def __init__(self, table: Table, header: int) -> None:
+        self.table, self.header = table, header
+        self.titles = [cell.strip() for cell in table.rows[header]]
+        self.names = [" ".join(words(title)) for title in self.titles]
+        self.body = range(header + 1, len(table.rows))
+
+    def cell(self, row: int, column: int | None) -> str:
+        cells = self.table.rows[row]
+        return cells[column].strip() if column is not None and column < len(cells) else ""
+
+    def find(self, *names: str) -> list[int]:
+        return [column for column, name in enumerate(self.names) if name in names]
+
+    def one(self, *names: str) -> int | None:
+        found = self.find(*names)
+        if len(found) > 1:
+            raise UserError(f"The sheet has {len(found)} columns `{self.titles[found[0]]}`.")
+        return found[0] if found else None
+
+    def matching(self, pattern: re.Pattern[str]) -> dict[int, re.Match[str]]:
+        return {c: match for c, t in enumerate(self.titles) if (match := pattern.fullmatch(t))}
+
+    def row(
+        self, index: int, key: str, name: list[int], aliases: list[int], mark: int, time: str = ""
+    ) -> Row:
+        if any(cell.strip() for cell in self.table.rows[index][len(self.titles) :]):
+            raise UserError(
+                f"Row {index + 1} of the sheet has {len(self.table.rows[index])} cells and the "
+                f"header {len(self.titles)}. Look there for a separator that is not in quotes."
+            )
+        full_name = ", ".join(filter(None, (self.cell(index, column) for column in name)))
+        others = tuple(filter(None, (self.cell(index, column) for column in aliases)))
+        return Row(index, key, full_name, others, self.cell(index, mark), time)
+
+
+def _recognise(table: Table, wanted: Wanted) -> Sheet | None:
+    filled = [index for index, row in enumerate(table.rows) if sum(map(bool, row)) > 1]
+    for platform in (_blackboard, _canvas, _moodle):
+        for header in filled[:HEADER_SEARCH_ROWS]:
+            if sheet := platform(Grid(table, header), wanted):
+                return sheet
+    return None
+
+
+def _canvas(grid: Grid, wanted: Wanted) -> Sheet | None:
+    name = grid.find("student", "lastname", "firstname")
+    columns = grid.matching(CANVAS_COLUMN)
+    if not grid.find("id") or not (name or columns):
+        return None
+    key = grid.one("id")
+    column = _choose_column(grid, columns, wanted)
+    aliases = grid.find("id", "sis user id", "sis login id", "integration id")
+    rows, maximum = [], ""
+    for index in grid.body:
+        if grid.cell(index, key):
+            rows.append(grid.row(index, grid.cell(index, key), name, aliases, column))
+        elif "points possible" in " ".join(grid.table.rows[index]).casefold() or (
+            not rows and number(grid.cell(index, column)) is not None
+        ):
+            maximum = grid.cell(index, column)
+    return Sheet("canvas", grid.table, grid.header, column, maximum, rows)
+
+
+def _blackboard(grid: Grid, wanted: Wanted) -> Sheet | None:
+    columns = grid.matching(BLACKBOARD_COLUMN)
+    key = grid.one(*USERNAME)
+    if not columns:
+        return None
+    if key is None:
+        raise UserError("This Blackboard sheet has no `Username` column. Download it in English.")
+    # A calculated column, such as the total, is out of "up to" so many points.
+    columns = {
+        c: match for c, match in columns.items() if not re.match(r"\D", match["points"] or "")
+    }
+    column = _choose_column(grid, columns, wanted)
+    maximum, _, shown_as = (columns[column]["points"] or "").partition(" ")
+    if shown_as in ("Percentage", "Letter", "Text", "Complete/Incomplete"):
+        raise UserError(
+            f"`{grid.titles[column]}` is shown as {shown_as}, and takes no points. Set its primary "
+            "display to Score in Blackboard, and download the sheet again."
+        )
+    name, aliases = grid.find("last name", "first name"), [key, *grid.find("student id")]
+    rows = [
+        grid.row(index, grid.cell(index, key), name, aliases, column)
+        for index in grid.body
+        if grid.cell(index, key)
+    ]
+    return Sheet("blackboard", grid.table, grid.header, column, maximum, rows)
+
+
+def _moodle(grid: Grid, wanted: Wanted) -> Sheet | None:
+    """Moodle translates every header, so a column without its English name is found by place."""
+    key = grid.one("identifier") or 0
+    body = [index for index in grid.body if grid.cell(index, key)]
+    ids = {i: match[1] for i in body if (match := PARTICIPANT.fullmatch(grid.cell(i, key)))}
+    labels = {re.sub(r"\s*\d+$", "", grid.cell(index, key)) for index in ids}
+    if len(labels) != 1 or body[0] not in ids or PARTICIPANT.fullmatch(grid.titles[key]):
+        return None
+    values = [{grid.cell(index, c) for index in ids} for c in range(len(grid.titles))]
+    top = grid.one("maximum grade")
+    if top is None and not grid.find("identifier"):
+        top = _constant_after_marks(values)
+    column = grid.one("grade")
+    if wanted.column is not None:
+        column = _named_column(grid, dict(enumerate(grid.titles)), wanted.column)
+    elif column is None and top is not None:
+        column = top - 1
+    if column is None or grid.find("scale"):
+        raise UserError(
+            "This looks like a Moodle worksheet, but it has no column `Grade` with a number as "
+            "`Maximum Grade` beside it. Grade the assignment in points, not on a scale. If the "
+            f"column has another name, give it with --column: {', '.join(grid.titles)}."
+        )
+    maxima = values[top] if top is not None else {""}
+    if len(set(map(number, maxima))) > 1:
+        raise UserError(f"The sheet has several maximum grades: {', '.join(sorted(maxima))}.")
+    time = grid.one("last modified submission")
+    if time is None and not grid.find("identifier"):
+        clocks = [c for c, cells in enumerate(values) if any(map(CLOCK.search, cells))]
+        time = next((c for c in clocks if c > column), None)
+    name = grid.find("full name") or [key + 1]
+    aliases = grid.find("id number", "username")
+    aliases += [c for c, cells in enumerate(values) if all("@" in cell for cell in cells)]
+    rows = [grid.row(i, ids[i], name, aliases, column, grid.cell(i, time)) for i in ids]
+    return Sheet("moodle", grid.table, grid.header, column, min(maxima), rows)
+
+
+def _constant_after_marks(values: list[set[str]]) -> int | None:
+    """The last column that holds one number throughout and follows a column of marks."""
+    for column in range(len(values) - 1, 1, -1):
+        maximum = number(min(values[column])) if len(values[column]) == 1 else None
+        marks = [number(cell) for cell in values[column - 1] - {"", "-"}]
+        if maximum and all(mark is not None and mark <= maximum for mark in marks):
+            return column
+    return None
+
+
+def _choose_column(grid: Grid, columns: dict[int, re.Match[str]], wanted: Wanted) -> int:
+    titles = {column: match["title"] for column, match in columns.items()}
+    if not titles:
+        raise UserError(
+            "The sheet has no assignment's column. Create the assignment on the platform, then "
+            "download the sheet again."
+        )
+    if wanted.column is not None:
+        by_id = [column for column, match in columns.items() if match["id"] == wanted.column]
+        return by_id[0] if len(by_id) == 1 else _named_column(grid, titles, wanted.column)
+    free = [c for c, title in titles.items() if not _names_another_unit(title, wanted)]
+    fits = [c for c, title in titles.items() if words(title) == words(wanted.download_title)]
+    fits = fits or [c for c in free if _names_unit(titles[c], wanted.unit)]
+    if not fits and len(titles) == 1:
+        fits = free
+    if len(fits) != 1:
+        choices = "".join(f"\n  {grid.titles[column]}" for column in fits or titles)
+        raise UserError(
+            f"{len(fits) or 'No'} columns of the sheet are named like {wanted.unit}. "
+            f"Choose one with --column, by its title or its id:{choices}"
+        )
+    return fits[0]
+
+
+def _names_unit(title: str, unit: str) -> bool:
+    """`Unit 3`, `Cross-validation` and `03_cross_validation` name it. `Quiz 3` does not."""
+    own, said = set(words(unit)), set(words(title))
+    numbers = {word for word in own if word.isdigit()}
+    named = (own - numbers or own) <= said
+    numbered = bool(numbers) and numbers | {"unit"} <= said
+    return said - NOT_PART_OF_A_TITLE <= own and (named or numbered)
+
+
+def _names_another_unit(title: str, wanted: Wanted) -> bool:
+    numbered = re.search(r"\bunit (\d+)", " ".join(words(title)))
+    if numbered and numbered[1] not in words(wanted.unit):
+        return True
+    exact = words(title) == words(wanted.unit)
+    return not exact and any(_names_unit(title, other) for other in wanted.other_units)
+
+
+def _named_column(grid: Grid, titles: dict[int, str], name: str) -> int:
+    fits = [c for c in titles if words(name) in (words(titles[c]), words(grid.titles[c]))]
+    if len(fits) != 1:
+        choices = "".join(f"\n  {grid.titles[column]}" for column in fits or titles)
+        raise UserError(f"--column {name!r} fits {len(fits)} of these columns:{choices}")
+    return fits[0]
