@@ -129,8 +129,10 @@ def fit_pcr(X: np.ndarray, Y: np.ndarray, n_components: int, scale: bool) -> Com
     deviations = _deviations(np.vecdot(X.T, X.T), len(X), scale)
     X /= deviations
     _, sizes, axes = np.linalg.svd(X, full_matrices=False)
-    real = sizes[:n_components] ** 2 > FromRows.tolerance * sizes[0] ** 2
-    axes = _signed(axes[:n_components][real])
+    sizes, axes = sizes[:n_components], axes[:n_components]
+    # An axis is rounding error if it is tiny beside the first, or beside the columns that it mixes.
+    real = sizes**2 > FromRows.tolerance * (axes**2 @ np.vecdot(X.T, X.T))
+    axes = _signed(axes[real & (sizes > 1e-14 * sizes.max(initial=0))])
     scores = axes @ X.T
     y_loadings = scores @ Y / np.vecdot(scores, scores)[:, None]
     return Components(x_mean, deviations, y_mean, axes / deviations, axes * deviations, y_loadings)
