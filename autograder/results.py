@@ -22,12 +22,16 @@ class Finding:
 class Question:
     """One graded cell of one student."""
 
-    name: str
+    name: str  # the cell's id, as NOTEBOOK/ID where two notebooks of a unit share one
     max_score: float
-    score: float | None  # None while a written answer waits for its mark
-    written: bool = False
+    score: float | None  # None while it waits for a manual mark, or that mark is out of range
+    written: bool = False  # marked by a person
     comment: str = ""
     findings: tuple[Finding, ...] = ()
+    notebook: str = ""
+    title: str = ""  # the heading above it in the master
+    answer: str = ""  # the text of the student's answer cells
+    error: str = ""  # why points were lost, in words that give no hidden test away
 
 
 @dataclass(frozen=True)
@@ -37,10 +41,13 @@ class Result:
     student_id: str
     status: Status
     max_score: float
-    reasons: tuple[str, ...] = ()
+    reasons: tuple[str, ...] = ()  # for the instructor: they may name other students
     repairs: tuple[str, ...] = ()
     questions: tuple[Question, ...] = ()
-    submitted_at: datetime | None = None
+    submitted_at: datetime | None = None  # in UTC
+    penalty: float = 0.0  # points taken off for lateness
+    penalty_note: str = ""
+    stale: bool = False  # failed only because the present submission or master is not yet graded
 
     @property
     def unmarked(self) -> int:
@@ -51,4 +58,5 @@ class Result:
         """The points so far. Work that was not graded has no score, which is not a zero."""
         if self.status in ("failed", "missing"):
             return None
-        return sum(question.score or 0.0 for question in self.questions)
+        earned = sum(question.score or 0.0 for question in self.questions)
+        return round(max(earned - self.penalty, 0.0), 10)

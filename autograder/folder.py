@@ -1,0 +1,157 @@
+"""An nbgrader course folder: its settings, and where each thing lies."""
+
+import contextlib
+import glob
+import re
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from filelock import FileLock, Timeout
+from jupyter_core.paths import jupyter_config_path
+from traitlets.config import Config
+from traitlets.config.loader import LazyConfigValue, PyFileConfigLoader
+
+from autograder.errors import UserError
+
+CONFIG = "nbgrader_config.py"
+STRUCTURE = "{nbgrader_step}/{student_id}/{assignment_id}"
+IGNORED = [".ipynb_checkpoints", "*.pyc", "__pycache__", "feedback"]
+
+
+@dataclass(frozen=True)
+class CourseFolder:
+    """What nbgrader's CourseDirectory knows, without the two seconds of importing nbgrader."""
+
+    root: Path
+    config: Config
+
+    @classmethod
+    def open(cls, path: Path | None = None) -> Self:
+        """The course at `path`, or in the current folder."""
+        here = (path or Path.cwd()).resolve()
+        if not here.is_dir():
+            raise UserError(f"There is no folder {here}.")
+        config = Config()
+        for place in [*reversed(jupyter_config_path()), here]:
+            config.merge(_read_config(Path(place)))
+        root = (here / config.CourseDirectory.get("root", "")).resolve()
+        if root != here:
+            config.merge(_read_config(root))
+        config.CourseDirectory.root = str(root)
+        folder = cls(root, config)
+        if not (root / CONFIG).is_file() and not folder.units():
+            raise UserError(
+                f"{root} is not a course folder: it has no {CONFIG} and no source folder. "
+                "Change to your course folder, or make one with `autograder init DIR`."
+            )
+        return folder
+
+    def setting(self, name: str, default: Any) -> Any:
+        """An nbgrader setting, such as "Execute.timeout"."""
+        section, key = name.split(".")
+        value = self.config.get(section, {}).get(key, default)
+        return value.get_value(default) if isinstance(value, LazyConfigValue) else value
+
+    @property
+    def course_id(self) -> str:
+        return self.setting("CourseDirectory.course_id", "")
+
+    @property
+    def db_url(self) -> str:
+        url = self.setting("CourseDirectory.db_url", "") or "sqlite:///gradebook.db"
+        scheme, _, file = url.partition(":///")
+        return f"{scheme}:///{self.root / file}" if scheme.startswith("sqlite") else url
+
+    @property
+    def ignored(self) -> list[str]:
+        """Patterns of the file and folder names that nbgrader passes over."""
+        return self.setting("CourseDirectory.ignore", IGNORED)
+
+    @property
+    def grades(self) -> Path:
+        return self.root / "grades"
+
+    def source(self, unit: str) -> Path:
+        return self._path("source", ".", unit)
+
+    def release(self, unit: str) -> Path:
+        return self._path("release", ".", unit)
+
+    def submitted(self, student: str, unit: str) -> Path:
+        return self._path("submitted", student, unit)
+
+    def autograded(self, student: str, unit: str) -> Path:
+        return self._path("autograded", student, unit)
+
+    def feedback(self, student: str, unit: str) -> Path:
+        return self._path("feedback", student, unit)
+
+    def units(self) -> list[str]:
+        """The assignments that have a master."""
+        names = _folders_like(self.source("\0"))
+        return [name for name in names if any(self.source(name).glob("*.ipynb"))]
+
+    def require(self, unit: str) -> None:
+        if unit not in (units := self.units()):
+            known = f"The units: {', '.join(units)}." if units else "It has no units."
+            raise UserError(f"There is no unit {unit} in {self.root}. {known}")
+
+    def submitters(self, unit: str) -> list[str]:
+        """The students who have a folder for this unit in submitted/."""
+        return [name for name in _folders_like(self.submitted("\0", unit)) if self.includes(name)]
+
+    def includes(self, student: str) -> bool:
+        return student not in self.setting("CourseDirectory.student_id_exclude", "").split(",")
+
+    @contextlib.contextmanager
+    def lock(self) -> Iterator[None]:
+        """Wait until no other command is changing this course. One process may nest its locks."""
+        lock = FileLock(self.root / ".autograder.lock", is_singleton=True)
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            print("Waiting for another autograder command in this course...", file=sys.stderr)
+            lock.acquire()
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def _path(self, step: str, student: str, unit: str) -> Path:
+        return self.root / self.setting("CourseDirectory.directory_structure", STRUCTURE).format(
+            nbgrader_step=self.setting(f"CourseDirectory.{step}_directory", step),
+            student_id=student,
+            assignment_id=unit,
+        )
+
+
+@contextlib.contextmanager
+def inside(root: Path) -> Iterator[None]:
+    """Stand where nbgrader would, so that a course's relative paths and own plugins are found."""
+    sys.path.insert(0, str(root))
+    try:
+        with contextlib.chdir(root):
+            yield
+    finally:
+        sys.path.remove(str(root))
+
+
+def _read_config(place: Path) -> Config:
+    if not (place / CONFIG).is_file():
+        return Config()
+    try:
+        with inside(place):
+            return PyFileConfigLoader(CONFIG, str(place)).load_config()
+    except Exception as error:
+        raise UserError(f"{place / CONFIG} does not run: {error!r}") from None
+
+
+def _folders_like(pattern: Path) -> list[str]:
+    """The names that give an existing folder when put in place of the pattern's null character."""
+    before, after = str(pattern).split("\0")
+    paths = glob.glob(f"{glob.escape(before)}*{glob.escape(after)}")  # noqa: PTH207
+    name = re.compile(f"{re.escape(before)}(.*){re.escape(after)}", re.DOTALL)
+    return sorted(name.sub(r"\1", path) for path in paths if Path(path).is_dir())
