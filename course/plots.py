@@ -35,6 +35,7 @@ STYLE: dict[Any, Any] = {
     "figure.dpi": 90,
     "legend.frameon": False,
 }
+OVER_LINES: dict[str, Any] = {"frameon": True, "edgecolor": "none", "framealpha": 0.9}
 
 
 def use_style() -> None:
@@ -66,7 +67,8 @@ def parity(
         colour = HELD_OUT if len(x) == 1 else COLOURS[number % len(COLOURS)]
         ax.scatter(*pair, s=16, alpha=0.6, color=colour, linewidths=0, label=f"y{number}")
     ax.axline((x.mean(), x.mean()), slope=1, color=GREY, linewidth=1, zorder=0)
-    ax.set_aspect("equal", adjustable="datalim")
+    ends = (*ax.get_xlim(), *ax.get_ylim())
+    ax.set(xlim=(min(ends), max(ends)), ylim=(min(ends), max(ends)), aspect="equal")
     if len(x) > 1:
         ax.legend()
     return ax
@@ -83,7 +85,7 @@ def error_curves(
     ax: Axes | None = None,
 ) -> Axes:
     """Training and held-out error at each step, with the steps in `marks` pointed out."""
-    ax = axes(ax, xlabel={"n_components": "components"}.get(xlabel, xlabel), ylabel=ylabel)
+    ax = axes(ax, xlabel=xlabel.replace("n_components", "components"), ylabel=ylabel)
     x = _place(ax, steps)
     pairs = list(zip(training.reshape(len(x), -1).T, held_out.reshape(len(x), -1).T, strict=True))
     for number, (seen, unseen) in enumerate(pairs):
@@ -100,7 +102,7 @@ def error_curves(
         ax.set_ylim(floor, 1.5 * max(held_out.max(), training.max()))
     else:
         ax.set_ylim(bottom=0)
-    ax.legend()
+    ax.legend(**OVER_LINES)
     return ax
 
 
@@ -154,6 +156,9 @@ def bars(table: pd.DataFrame, *, ylabel: str, ax: Axes | None = None) -> Axes:
     """A cluster of bars for each row of the table, with a bar for each column."""
     ax = axes(ax, ylabel=ylabel)
     table.plot.bar(ax=ax, rot=0, width=0.8, color=list(COLOURS), legend=False)
+    ax.set_xlabel(ax.get_xlabel().replace("n_components", "components"))
+    every = len(table) // 16 + 1
+    ax.set_xticks(range(0, len(table), every), [str(name) for name in table.index[::every]])
     if all(dtype.kind == "i" for dtype in table.dtypes):
         ax.yaxis.set_major_locator(MaxNLocator(integer=True))
     if table.shape[1] > 1:
@@ -170,7 +175,8 @@ def confusion(counts: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
         colour = "white" if share > 0.6 else "black"
         ax.text(column, row, counts.iat[row, column], color=colour, ha="center", va="center")
     names = [str(name) for name in counts.index]
-    ax.set_xticks(range(len(names)), names, rotation=40, ha="right", parse_math=False)
+    slant = {"rotation": 40, "ha": "right"} if sum(map(len, names)) > 24 else {}
+    ax.set_xticks(range(len(names)), names, parse_math=False, **slant)
     ax.set_yticks(range(len(names)), names, parse_math=False)
     return ax
 
@@ -206,5 +212,5 @@ def distances(
     ax.axhline(limits[1], color=GREY, linestyle=":")
     for set_scale, *values in zip((ax.set_xscale, ax.set_yscale), known, new, strict=True):
         set_scale("log" if np.concatenate(values).min() > 0 else "linear")
-    ax.legend()
+    ax.legend(loc="upper left", **OVER_LINES)
     return ax

@@ -8,7 +8,7 @@ from course.fits.products import FromRows, FromTotal
 
 
 class Components(NamedTuple):
-    """One fitted model, in the units of X and Y. The last three have a row for each component."""
+    """One fitted model, in the units of X and Y. The matrices have a row for each component."""
 
     x_mean: np.ndarray
     x_scale: np.ndarray
@@ -16,6 +16,7 @@ class Components(NamedTuple):
     rotations: np.ndarray  # scores = (X − x_mean) @ rotations.T
     x_loadings: np.ndarray  # X ≈ x_mean + scores @ x_loadings
     y_loadings: np.ndarray  # Y ≈ y_mean + scores @ y_loadings
+    at_rank: bool  # the components stopped early because X had no direction left
 
     def scores(self, X: np.ndarray) -> np.ndarray:
         return (X - self.x_mean) @ self.rotations.T
@@ -58,8 +59,8 @@ def pls(
     """PLS for many training sets together, by the kernel algorithm of Dayal and MacGregor (1997).
 
     Every array has one training set along its first axis; Y is (sets, responses, rows).
-    Also returns, for each set, whether it is precise: it is not if the rows that it leaves out
-    hold nearly all of some column's variation, for its own share then drowns in rounding.
+    Also returns, for each set, whether it is precise. It is not if a direction was too weak for
+    `products`, or if the rows left out hold so much of a column's variation that the rest drowns.
     """
     X = products.X
     (n_sets, n_responses, _), p = Y.shape, X.shape[1]
@@ -73,28 +74,45 @@ def pls(
     Y = (Y - y_means[:, :, None]) * masks[:, None]
     covariances = (Y.reshape(-1, len(X)) @ X).reshape(n_sets, n_responses, p)
 
-    rotations, x_loadings = np.empty((2, n_sets, n_components, p))
-    y_loadings = np.empty((n_sets, n_components, n_responses))
+    inverse_squares = 1 / np.where(squares > 0, squares, np.inf)[:, None]
+    rounding = 1e-26 * p * np.vecdot(Y, Y)
+
+    rotations, x_loadings = np.zeros((2, n_sets, n_components, p))
+    y_loadings = np.zeros((n_sets, n_components, n_responses))
+    score_squares = np.zeros((n_sets, 1, n_components))
     alive = np.ones(n_sets, dtype=bool)
     found = np.zeros(n_sets, dtype=int)
     for a in range(n_components):
+        # Once no column correlates with what is left of Y, a component would fit rounding error.
+        alive &= (np.vecdot(covariances**2, inverse_squares) > rounding).any(axis=1)
+        if not alive.any():
+            break
         # The weights point where X covaries most with what is still unexplained of Y.
         w = _strongest(covariances / deviations[:, None]) / deviations
         # Less their part along earlier components, they give scores orthogonal to earlier scores.
         r = w - (w[:, None] @ x_loadings[:, :a].mT @ rotations[:, :a])[:, 0]
         Xt, tt = products.times(r, means)
 
-        alive &= tt > products.tolerance * np.vecdot(w * w, np.abs(squares))
+        real = tt > products.tolerance * np.vecdot(w * w, squares)
+        precise &= real | ~alive
+        alive &= real
         found += alive
+        score_squares[:, 0, a] = tt
         tt = np.where(alive, tt, np.inf)[:, None]
         rotations[:, a] = r
         x_loadings[:, a] = Xt / tt
         y_loadings[:, a] = np.vecdot(covariances, r[:, None]) / tt
         covariances -= y_loadings[:, a, :, None] * Xt[:, None]
 
-    each = zip(means, deviations, y_means, rotations, x_loadings, y_loadings, found, strict=True)
-    fits = [Components(m, s, y, R[:k], P[:k], Q[:k]) for m, s, y, R, P, Q, k in each]
-    return fits, precise
+    at_rank = ~alive
+    rebuilt = (score_squares[at_rank] @ x_loadings[at_rank] ** 2)[:, 0]
+    at_rank[~alive] = np.all(rebuilt >= (1 - 1e-6) * squares[at_rank], axis=1)
+    each = zip(
+        means, deviations, y_means, rotations, x_loadings, y_loadings, at_rank, found, strict=True
+    )
+    return [
+        Components(m, s, y, R[:k], P[:k], Q[:k], end) for m, s, y, R, P, Q, end, k in each
+    ], precise
 
 
 def _strongest(covariances: np.ndarray) -> np.ndarray:
@@ -135,4 +153,5 @@ def fit_pcr(X: np.ndarray, Y: np.ndarray, n_components: int, scale: bool) -> Com
     axes = _signed(axes[real & (sizes > 1e-14 * sizes.max(initial=0))])
     scores = axes @ X.T
     y_loadings = scores @ Y / np.vecdot(scores, scores)[:, None]
-    return Components(x_mean, deviations, y_mean, axes / deviations, axes * deviations, y_loadings)
+    parts = (axes / deviations, axes * deviations, y_loadings)
+    return Components(x_mean, deviations, y_mean, *parts, at_rank=len(axes) < n_components)

@@ -51,7 +51,8 @@ def predict_tasks(
         fits = _together(products, batch, Ys, model) if products else [None] * len(batch)
         for task, Y, fit in zip(batch, Ys, fits, strict=True):
             fit = fit or model.algorithm(X[task.train], Y[task.train], count, model.scale)
-            fewest = min(fewest, len(fit.rotations))
+            if fit.at_rank:
+                fewest = min(fewest, len(fit.rotations))
             predicted = fit.predict_all(X[task.test], count)
             if classes is not None:
                 yield task, highest(predicted, classes)
@@ -70,7 +71,4 @@ def _together(
     Y = np.array([Y.T for Y in Ys])
     fits, precise = pls(products, masks, Y, model.n_components, model.scale)
     no_row_twice = masks.sum(axis=1) == [len(task.train) for task in batch]
-    return [
-        fit if sound and len(fit.rotations) == model.n_components else None
-        for fit, sound in zip(fits, precise & no_row_twice, strict=True)
-    ]
+    return [fit if sound else None for fit, sound in zip(fits, precise & no_row_twice, strict=True)]

@@ -102,3 +102,13 @@ def test_plsda_takes_the_highest_indicator():
     indicator = PLS(3, scale=True).fit(X, np.eye(3)[y]).predict(X)
     predicted = PLSDA(3, scale=True).fit(X, names[y]).predict(X)
     assert predicted.tolist() == names[indicator.argmax(axis=1)].tolist()
+
+
+@pytest.mark.parametrize(("n", "p", "count"), [(40, 1000, 38), (100, 2000, 40), (2000, 50, 50)])
+def test_pls_stops_when_nothing_of_y_is_left(n, p, count):
+    noise = np.random.default_rng(0).normal(size=(n, p + 1))
+    X, y = noise[:, 1:], noise[:, 0]
+    with pytest.warns(RankWarning):
+        fit = PLS(count).fit(X, y)
+    assert fit.coef_ == pytest.approx(np.linalg.lstsq(X - X.mean(axis=0), y)[0], abs=1e-10)
+    assert np.corrcoef(fit.x_scores_.T) == pytest.approx(np.eye(fit.n_components_), abs=1e-9)

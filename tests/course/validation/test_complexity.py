@@ -154,3 +154,11 @@ def test_a_classifier_is_scored_by_its_error_rate():
         predicted = cross_val_predict(PLSDA(count, scale=True), X, y, cv=folds)
         assert curve.cv_error[count] == pytest.approx(np.mean(predicted != y))
     assert not hasattr(curve, "rmsecv")
+
+
+@pytest.mark.filterwarnings("error")
+def test_the_curve_of_wide_noise_levels_off():
+    noise = np.random.default_rng(0).normal(size=(50, 2001))
+    curve = complexity_curve(PLS(40), noise[:, 1:], noise[:, 0])
+    assert curve.rmsecv[10:] == pytest.approx(curve.rmsecv[-1])
+    assert curve.rmsecv.max() < 1.5
