@@ -175,7 +175,7 @@ def confusion(counts: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
         colour = "white" if share > 0.6 else "black"
         ax.text(column, row, counts.iat[row, column], color=colour, ha="center", va="center")
     names = [str(name) for name in counts.index]
-    slant = {"rotation": 40, "ha": "right"} if sum(map(len, names)) > 24 else {}
+    slant: dict[str, Any] = {"rotation": 40, "ha": "right"} if sum(map(len, names)) > 24 else {}
     ax.set_xticks(range(len(names)), names, parse_math=False, **slant)
     ax.set_yticks(range(len(names)), names, parse_math=False)
     return ax
