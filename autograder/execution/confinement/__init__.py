@@ -1,0 +1,32 @@
+"""Keep a worker to its own folder: Landlock for files and signals, seccomp for the rest."""
+
+import sys
+
+from autograder.errors import UserError
+
+
+def require_confinement() -> None:
+    """Refuse to go on if this system cannot confine a process."""
+    if reason := _what_is_missing():
+        raise UserError(
+            f"Students' code cannot be confined here: {reason}. Grade on Linux 5.13 or later with "
+            "Landlock and libseccomp (a virtual machine will do), or in a throwaway container or "
+            "account that holds nothing else. With --no-sandbox it runs unconfined, and can read "
+            "and change whatever you can, the solutions and the gradebook included."
+        )
+
+
+def _what_is_missing() -> str:
+    if sys.platform != "linux":
+        return "this system is not Linux"
+    import py_landlock
+
+    try:
+        py_landlock.get_abi_version()
+    except py_landlock.LandlockError as error:
+        return str(error)
+    try:
+        import pyseccomp  # noqa: F401
+    except RuntimeError:
+        return "the libseccomp library is not installed"
+    return ""

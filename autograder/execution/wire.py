@@ -1,0 +1,20 @@
+"""Messages between processes: one line of JSON each, and never a pickle."""
+
+import json
+from typing import IO, Any
+
+
+def encode(message: Any) -> bytes:
+    # A lone surrogate, which no notebook can hold, becomes a question mark.
+    return json.dumps(message, ensure_ascii=False, default=str).encode(errors="replace") + b"\n"
+
+
+def send(stream: IO[bytes], message: Any) -> None:
+    stream.write(encode(message))
+    stream.flush()
+
+
+def receive(stream: IO[bytes], limit: int = -1) -> Any:
+    """The next message, or None if the other side has gone. ValueError if it is not a message."""
+    line = stream.readline(limit)
+    return json.loads(line) if line else None
