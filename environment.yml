@@ -1,0 +1,30 @@
+# conda env create -f environment.yml && conda activate heldout
+name: heldout
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python>=3.11,<3.14
+  - click>=8.1
+  - filelock>=3.13
+  - ipykernel>=6.29
+  - ipython>=8.20
+  - ipywidgets>=8.1
+  - jinja2>=3.1
+  - jupyterlab>=4.2
+  - matplotlib-base>=3.9
+  - nbformat>=5.10
+  - nbgrader>=0.9.5,<0.10
+  - nh3>=0.2.17
+  - numpy>=2.0
+  - openpyxl>=3.1
+  - pandas>=2.2
+  - pint>=0.24
+  - rich>=13.7
+  - scikit-learn>=1.6
+  - scipy>=1.13
+  - tqdm>=4.66
+  - pip
+  # The project itself. pip adds the test tools, and the few packages that conda-forge lacks.
+  - pip:
+      - .[test]
