@@ -7,7 +7,6 @@ from fractions import Fraction
 from functools import cache
 
 import chemparse
-import numpy as np
 import pandas as pd
 
 from course.datasets.real import load_elements
@@ -75,21 +74,20 @@ def composition_features(formulas: Iterable[str] | str) -> pd.DataFrame:
     They are `n_elements` and, for Pauling electronegativity (`chi`), `group`, `row`, `mass` and
     `radius`, the mean over the atoms (`mean_chi`) and the largest minus the smallest (`delta_chi`).
 
-    No value is made up. He, Ne and Ar have no χ, and He, Ne, Kr, Xe, At, Rn, Fr and the elements
-    from Cm on have no radius: a formula with one of them has NaN in those two columns.
+    He, Ne and Ar have no χ. He, Ne, Kr, Xe, At, Rn, Fr and the elements from Cm on have no radius.
+    Such an element is left out of those two statistics, which are NaN if no other element remains.
     """
     fractions = element_fractions(formulas)
-    present = fractions.to_numpy() > 0
     elements = load_elements().loc[fractions.columns]
+    present = fractions > 0
     features = {"n_elements": present.sum(axis=1)}
     for name, column in _PROPERTIES.items():
-        values = elements[column].to_numpy(float)
-        largest = np.where(present, values, -np.inf).max(axis=1, initial=-np.inf)
-        smallest = np.where(present, values, np.inf).min(axis=1, initial=np.inf)
-        features[f"mean_{name}"] = (np.where(present, values, 0) * fractions.to_numpy()).sum(axis=1)
-        features[f"delta_{name}"] = largest - smallest
+        values = (present * elements[column]).where(present)  # NaN where absent
+        weights = fractions.where(values.notna())
+        features[f"mean_{name}"] = (values * weights).sum(axis=1) / weights.sum(axis=1)
+        features[f"delta_{name}"] = values.max(axis=1) - values.min(axis=1)
     # Rounding gives the same compound the same numbers, however its formula is written.
-    return pd.DataFrame(features, index=fractions.index).round(10)
+    return pd.DataFrame(features).round(10)
 
 
 @cache

@@ -78,10 +78,11 @@ def test_features_by_hand_keep_the_index():
     assert element_fractions(formulas).loc[3].to_dict() == {"Fe": 1, "Na": 0, "O": 0}
 
 
-def test_a_missing_property_is_nan_for_that_compound_alone():
-    missing = composition_features(["XeF2", "NaF"]).isna()
-    assert list(missing.columns[missing.iloc[0]]) == ["mean_radius", "delta_radius"]
-    assert not missing.iloc[1].any()
+def test_an_element_with_no_radius_is_left_out_of_that_statistic_alone():
+    xef2, fluorine, xenon = composition_features(["XeF2", "F2", "Xe"]).to_dict("records")
+    assert xef2["mean_radius"] == fluorine["mean_radius"]
+    assert xef2["delta_chi"] == pytest.approx(3.98 - 2.6)
+    assert [name for name in xenon if np.isnan(xenon[name])] == ["mean_radius", "delta_radius"]
 
 
 def test_features_agree_with_the_published_table():
