@@ -22,7 +22,8 @@ METADATA = {
     "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
     "language_info": {"name": "python"},
 }
-INLINE_FIGURES = "module://matplotlib_inline.backend_inline"
+# Figures are drawn as in JupyterLab. A progress bar would show only on a slow machine.
+KERNEL_SETTINGS = {"MPLBACKEND": "module://matplotlib_inline.backend_inline", "TQDM_DISABLE": "1"}
 WIDGET = "application/vnd.jupyter.widget-view+json"
 
 
@@ -58,13 +59,12 @@ def executed(path: Path) -> NotebookNode:
         kernel_name="python3",
         timeout=CELL_SECONDS,
         record_timing=False,
-        store_widget_state=False,
         coalesce_streams=True,
         extra_arguments=["--HistoryManager.enabled=False"],
     )
     with TemporaryDirectory() as scratch:
         try:
-            client.execute(cwd=scratch, env=os.environ | {"MPLBACKEND": INLINE_FIGURES})
+            client.execute(cwd=scratch, env=os.environ | KERNEL_SETTINGS)
         except (CellExecutionError, CellTimeoutError) as error:
             raise UserError(f"{path} did not run to its end.\n{error}") from None
     notebook.metadata = nbformat.from_dict(METADATA)
@@ -74,7 +74,8 @@ def executed(path: Path) -> NotebookNode:
             if output.get("name") == "stderr":
                 raise UserError(f"A cell of {path} warns:\n{cell.source}\n\n{output.text}")
             # A widget has a random id, and means nothing without its kernel.
-            output.get("data", {}).pop(WIDGET, None)
+            if WIDGET in output.get("data", {}):
+                output.data = {"text/plain": "Run this cell to get the slider."}
     return notebook
 
 

@@ -81,7 +81,9 @@ class Function(Question):
     def _try(self, function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
         printed, called = io.StringIO(), set[str]()
         try:
-            result = _call(_watched(function, called) if self.forbid else function, arguments, printed)
+            result = _call(
+                _watched(function, called) if self.forbid else function, arguments, printed
+            )
         except NotImplementedError:
             result = None
         except (Exception, SystemExit) as error:

@@ -2,15 +2,21 @@
 
 import math
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import Any, Self
 
 import numpy as np
 
-from course.checks.quantities import Reading, read_number, read_numbers
+from course.checks.quantities import Reading, read_count, read_number, read_numbers
 from course.checks.question import Question, is_blank
 from course.checks.report import CheckFailed, Finding
 
 ROUNDING_NOISE = 1e-6  # of a tolerance, so that a half may be rounded either way
+SLIPS = [
+    ("wrong sign", (-1.0,), "The size is right, but the sign is not."),
+    ("factor of 1000", (1e3, 1e-3), "Out by a factor of 1000: check the unit's prefix."),
+    ("factor of 100", (1e2, 1e-2), "Out by a factor of 100: a percentage or a fraction?"),
+]
 
 
 class Carried:
@@ -39,10 +45,11 @@ class Carried:
 def _earlier(answer: Any, unit: str) -> Any:
     if is_blank(answer):
         raise CheckFailed("No earlier answer.")
-    try:
+    with suppress(CheckFailed):
         return read_number(answer, unit).value
-    except CheckFailed:
+    with suppress(CheckFailed):
         return np.array([reading.value for reading in read_numbers(answer, unit)])
+    return read_count(answer)
 
 
 class Number(Question):
@@ -109,12 +116,9 @@ class Number(Question):
 
     def diagnose(self, value: list[Reading]) -> Finding:
         key = np.asarray(self.key, dtype=float)
-        slips = [
-            ("wrong sign", [-1], "The size is right, but the sign is not."),
-            ("factor of 1000", [1e3, 1e-3], "Out by a factor of 1000: check the unit's prefix."),
-            ("factor of 100", [1e2, 1e-2], "Out by a factor of 100: a percentage or a fraction?"),
-        ]
-        for name, factors, message in slips:
+        # Any small number would look like a multiple of a key that rounds to zero.
+        is_clear_of_zero = any(abs(part) > self.tolerance(part) for part in self._targets(key))
+        for name, factors, message in SLIPS if is_clear_of_zero else ():
             for factor in factors:
                 if self.matches([Reading(reading.value / factor) for reading in value], key):
                     return Finding("wrong", message, name)
@@ -170,15 +174,7 @@ class Count(Number):
         return ROUNDING_NOISE
 
     def read(self, answer: Any) -> list[Reading]:
-        if isinstance(answer, str):  # what is counted may be named: "50 samples"
-            number, _, last_word = answer.strip().rpartition(" ")
-            answer = (
-                number if number and last_word.isalpha() and last_word.endswith("s") else answer
-            )
-        count = read_number(answer, "").value
-        if abs(count - round(count)) > ROUNDING_NOISE:
-            raise CheckFailed(f"{count:.10g} is not a whole number, and the answer is a count.")
-        return [Reading(count)]
+        return [Reading(read_count(answer))]
 
 
 class Array(Number):

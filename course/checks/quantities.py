@@ -51,6 +51,16 @@ def read_number(answer: Any, unit: str) -> Reading:
     return read_number(entries[0], unit)
 
 
+def read_count(answer: Any) -> float:
+    """Read a whole number. What is counted may be named, as in "50 samples"."""
+    if isinstance(answer, str) and len(answer) <= LONGEST_NUMBER:
+        answer = re.sub(r"(?<=\d)( [A-Za-z]{3,})+\W*$", "", answer)
+    count = read_number(answer, "").value
+    if abs(count - round(count)) > 1e-6:
+        raise CheckFailed(f"{count:.10g} is not a whole number, and the answer is a count.")
+    return float(round(count))
+
+
 def read_numbers(answer: Any, unit: str) -> list[Reading]:
     """Read a list, an array, a table row by row, or text such as "1.2, 3.4 eV"."""
     if isinstance(answer, pint.Quantity):

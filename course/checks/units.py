@@ -31,7 +31,7 @@ SPELLINGS = {
 def convert(value: float, unit: str, wanted: str) -> float:
     """`value`, given in `unit`, in the unit that the question wants."""
     source, target = _parse(unit), _parse(wanted)
-    moles = source.dimensionality["[substance]"] - target.dimensionality["[substance]"]
+    moles = (source / target).dimensionality["[substance]"]
     quantity = REGISTRY.Quantity(value, source)
     try:
         return float((quantity * AVOGADRO**moles if moles else quantity).m_as(target))
@@ -50,7 +50,7 @@ def _parse(unit: str) -> pint.Unit:
     if re.search(r"\d|\*\*", re.sub(r"^1 ?/|\*\* ?-?\d", "", text)) or re.search(r"\d ?\*\*", text):
         raise unknown
     try:
-        powers = REGISTRY.parse_units_as_container(text)
+        powers: Any = REGISTRY.parse_units_as_container(text)
     except Exception:  # pint's parser raises errors of many kinds
         raise unknown from None
     if any(abs(power) > HIGHEST_POWER for power in powers.values()):

@@ -86,8 +86,9 @@ def test_03_typed_answers_earn_full_partial_and_carried_points(grader, tmp_path)
     master = ROOT / "autograder/source/03_cross_validation/directed_work.ipynb"
     answers = {
         "cv_mae": 'cv_mae = "0,062 eV/atom"',
-        "round_predictions": "round_predictions = (sum(energies) - energies[::2] - energies[1::2]) / 6",
-        "fold_maes": 'fold_maes = "0.10, 0.20, 0.60"',
+        "round_predictions": "round_predictions = "
+        "(sum(energies) - energies.reshape(3, 2).sum(1)) / 6",
+        "fold_maes": 'sum = max = 0; fold_maes = "0.10, 0.20, 0.60"',
         "mean_model_mae": 'mean_model_mae = "300 meV"',
     }
     notebook = read(released(master))

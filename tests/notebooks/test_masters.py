@@ -13,6 +13,8 @@ from course.checks.trial import Trial
 from tests.notebooks.units import MASTERS, each, graded, headings, points, read, released
 
 HIDDEN = re.compile(r"### BEGIN HIDDEN TESTS\n(.*?)### END HIDDEN TESTS", re.DOTALL)
+# Students write `sum = ...` and `for round in ...`, which takes these away from a test cell.
+OFTEN_REUSED = {"sum", "min", "max", "round", "range", "list"}
 
 
 @cache
@@ -54,6 +56,8 @@ def test_each_test_cell_ends_in_its_check_and_spares_the_students_variables(path
         symbols = symtable.symtable(hidden, "hidden", "exec").get_symbols()
         bound = {s.get_name() for s in symbols if s.is_assigned() or s.is_imported()} - own
         assert all(name.startswith("_") for name in bound), bound
+        used = {node.id for node in ast.walk(ast.parse(cell.source)) if isinstance(node, ast.Name)}
+        assert not used & OFTEN_REUSED, f"{cell.id}: use numpy's, such as np.sum or np.arange"
 
 
 @each(MASTERS)

@@ -8,6 +8,7 @@ from urllib.parse import unquote
 
 import nbformat
 
+from autograder.refresh import KERNEL_SETTINGS
 from tests.notebooks.units import (
     LESSONS,
     MASTERS,
@@ -34,8 +35,6 @@ for _practice in [value for value in globals().values() if isinstance(value, che
 
 def nbval(notebook, folder):
     nbformat.write(notebook, folder / "notebook.ipynb")
-    # Figures are among the outputs, so the kernel must draw them as it does in JupyterLab.
-    environment = {name: value for name, value in os.environ.items() if name != "MPLBACKEND"}
     return subprocess.run(
         [
             sys.executable,
@@ -48,7 +47,9 @@ def nbval(notebook, folder):
             "--nbval-current-env",
         ],
         cwd=folder,
-        env=environment | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTEST_ADDOPTS": ""},
+        env=os.environ
+        | KERNEL_SETTINGS
+        | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTEST_ADDOPTS": ""},
         capture_output=True,
         text=True,
     )

@@ -178,3 +178,12 @@ def test_wrong_lists():
 def test_error_carried_forward(earlier, answer, verdict):
     question = mae(carried=Carried(np.mean, maes="eV/atom"))
     assert question.mark(answer, {"maes": earlier}).verdict == verdict
+
+
+def test_a_count_is_carried_forward_with_its_noun():
+    question = Count().expect(50, carried=Carried(lambda largest: 58 - largest, largest=""))
+    assert question.mark(51, {"largest": "7 samples"}).verdict == "carried"
+
+
+def test_no_factor_is_blamed_when_the_key_is_zero():
+    assert Number(decimals=2).expect(0).mark(0.3).mistake == ""
