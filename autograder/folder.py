@@ -89,6 +89,13 @@ class CourseFolder:
     def feedback(self, student: str, unit: str) -> Path:
         return self._path("feedback", student, unit)
 
+    def private_places(self, unit: str) -> list[Path]:
+        """What students' code may not read. Settings can put each of these outside the root."""
+        steps = (self.submitted, self.autograded, self.feedback)
+        places = [str(step("\0", unit)).split("\0")[0] for step in steps]
+        places += [self.setting("Exchange.root", ""), self.db_url.partition("sqlite:///")[2]]
+        return [self.root, self.source(unit), *(self.root / place for place in places if place)]
+
     def units(self) -> list[str]:
         """The assignments that have a master."""
         names = _folders_like(self.source("\0"))

@@ -1,0 +1,155 @@
+"""Describe a unit in the gradebook, as `nbgrader generate_assignment` does, but keep the marks.
+
+nbgrader refuses to add or remove a cell once there are submissions.
+"""
+
+import json
+from itertools import takewhile
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy
+from alembic.runtime.migration import MigrationContext
+from alembic.script import ScriptDirectory
+from nbconvert.exporters import NotebookExporter
+from nbformat import NotebookNode, reads
+from nbgrader import api, utils
+from nbgrader.converters import GenerateAssignment
+from nbgrader.coursedir import CourseDirectory
+from nbgrader.dbutil import ALEMBIC_DIR
+from sqlalchemy.exc import SQLAlchemyError
+from sqlalchemy.orm import Session
+
+from autograder.errors import UserError
+from autograder.folder import CourseFolder, inside
+from autograder.gradebook import unusable
+from autograder.grading.master import master_paths
+
+
+def sync_gradebook(folder: CourseFolder, unit: str) -> None:
+    """Create or update the unit in the gradebook, in one transaction."""
+    folder.require(unit)
+    with folder.lock():
+        masters = {path.stem: _prepared(folder, unit, path) for path in master_paths(folder, unit)}
+        try:
+            engine = sqlalchemy.create_engine(folder.db_url, poolclass=sqlalchemy.NullPool)
+            with Session(engine) as db, db.begin():
+                _create_tables(db.connection())
+                _sync_assignment(db, _assignment(db, folder, unit), masters)
+        except SQLAlchemyError as error:
+            raise unusable(error) from None
+
+
+def _prepared(folder: CourseFolder, unit: str, path: Path) -> NotebookNode:
+    """The master at the point where nbgrader saves it: solutions gone, hidden tests still in."""
+    with inside(folder.root):
+        converter = GenerateAssignment(CourseDirectory(config=folder.config), config=folder.config)
+        exporter = NotebookExporter(parent=converter, config=converter.config)
+        for step in takewhile(_comes_before_saving, converter.preprocessors):
+            exporter.register_preprocessor(step)
+        where = {"assignment": unit, "notebook": path.stem, "db_url": folder.db_url}
+        try:
+            text, _ = exporter.from_filename(str(path), resources={"nbgrader": where})
+        except Exception as error:  # nbgrader raises many kinds, each about the master
+            cause = getattr(error.__context__, "message", error)
+            raise UserError(f"nbgrader cannot use {path}: {cause}") from None
+    return reads(text, as_version=4)
+
+
+def _comes_before_saving(step: Any) -> bool:
+    return not getattr(step, "__name__", str(step)).endswith(("SaveCells", "ClearHiddenTests"))
+
+
+def _create_tables(connection: sqlalchemy.Connection) -> None:
+    """As nbgrader's Gradebook does, which needs an `alembic` program on the PATH for it."""
+    is_new = not sqlalchemy.inspect(connection).get_table_names()
+    if is_new:
+        MigrationContext.configure(connection).stamp(ScriptDirectory(ALEMBIC_DIR), "head")
+    api.Base.metadata.create_all(connection)
+
+
+def _assignment(db: Session, folder: CourseFolder, unit: str) -> api.Assignment:
+    assignment = db.query(api.Assignment).filter_by(name=unit).one_or_none()
+    if assignment is None:
+        db.merge(api.Course(id=folder.course_id))
+        assignment = api.Assignment(unit, course_id=folder.course_id)
+        db.add(assignment)
+    return assignment
+
+
+def _sync_assignment(db: Session, assignment: api.Assignment, masters: dict[str, Any]) -> None:
+    notebooks = {notebook.name: notebook for notebook in assignment.notebooks}
+    for name in notebooks.keys() - masters.keys():
+        _sync_cells(db, notebooks[name], [])
+        for row in [*notebooks[name].submissions, notebooks[name]]:
+            db.delete(row)
+    for name, master in masters.items():
+        if name not in notebooks:
+            notebooks[name] = notebook = api.Notebook(name=name)
+            assignment.notebooks.append(notebook)
+            for submission in assignment.submissions:
+                db.add(api.SubmittedNotebook(notebook=notebook, assignment=submission))
+        notebooks[name].kernelspec = json.dumps(master.metadata.get("kernelspec", {}))
+        _sync_cells(db, notebooks[name], master.cells)
+
+
+def _sync_cells(db: Session, notebook: api.Notebook, cells: list[NotebookNode]) -> None:
+    tables = (notebook.grade_cells, notebook.solution_cells, notebook.task_cells)
+    old = {(type(row), row.name): row for rows in (*tables, notebook.source_cells) for row in rows}
+    for cell in cells:
+        for table, values in _rows(cell).items():
+            name = cell.metadata.nbgrader.grade_id
+            row = old.pop((table, name), None) or _add_cell(
+                db, notebook, table(name=name, **values)
+            )
+            for column, value in values.items():
+                setattr(row, column, value)
+    for row in old.values():
+        _remove_cell(db, notebook, row)
+
+
+def _rows(cell: NotebookNode) -> dict[type, dict[str, Any]]:
+    """The rows that describe a cell, by table."""
+    flags = cell.metadata.get("nbgrader", {})
+    worth = {"max_score": float(flags.get("points", 0)), "cell_type": cell.cell_type}
+    rows: dict[type, dict[str, Any]] = {}
+    if utils.is_grade(cell):
+        rows[api.GradeCell] = worth
+    if utils.is_solution(cell):
+        rows[api.SolutionCell] = {}
+    if utils.is_task(cell):
+        rows[api.TaskCell] = worth
+    if rows or utils.is_locked(cell):
+        rows[api.SourceCell] = {
+            "cell_type": cell.cell_type,
+            "locked": utils.is_locked(cell),
+            "source": cell.source,
+            "checksum": flags.get("checksum"),
+        }
+    return rows
+
+
+def _add_cell(db: Session, notebook: api.Notebook, row: Any) -> Any:
+    row.id, row.notebook = api.new_uuid(), notebook
+    db.add(row)
+    for submitted in notebook.submissions:
+        if isinstance(row, api.GradeCell | api.TaskCell):
+            db.add(api.Grade(cell_id=row.id, notebook=submitted))
+        if isinstance(row, api.SolutionCell | api.TaskCell):
+            db.add(api.Comment(cell_id=row.id, notebook=submitted))
+    return row
+
+
+def _remove_cell(db: Session, notebook: api.Notebook, row: Any) -> None:
+    grades = db.query(api.Grade).filter_by(cell_id=row.id).all()
+    comments = db.query(api.Comment).filter_by(cell_id=row.id).all()
+    manual = sum(grade.manual_score is not None or bool(grade.extra_credit) for grade in grades)
+    manual += sum(bool(comment.manual_comment) for comment in comments)
+    if manual:
+        raise UserError(
+            f"The cell {row.name} is gone from the master {notebook.name}.ipynb, or has changed its "
+            f"kind, and the gradebook holds manual marks or comments on it ({manual}). Put it back "
+            "(it may be worth 0 points), or clear them in the formgrader first."
+        )
+    for doomed in [*grades, *comments, row]:
+        db.delete(doomed)

@@ -1,0 +1,33 @@
+"""A small offline page for each student and notebook, where nbgrader's exchange looks for it."""
+
+import shutil
+from collections.abc import Sequence
+
+from autograder.folder import CourseFolder
+from autograder.grading.files import EXCHANGE_FILES, write_whole
+from autograder.grading.master import master_paths
+from autograder.reports.pages import render
+from autograder.results import Result
+
+
+def write_feedback(folder: CourseFolder, unit: str, results: Sequence[Result]) -> None:
+    """Write feedback/STUDENT/UNIT/NOTEBOOK.html for everyone who handed something in."""
+    notebooks = [path.stem for path in master_paths(folder, unit)]
+    for result in results:
+        if result.status == "missing":
+            continue
+        place = folder.feedback(result.student_id, unit)
+        for notebook in notebooks:
+            page = render(
+                "feedback.html",
+                unit=unit,
+                notebook=notebook if len(notebooks) > 1 else "",
+                result=result,
+                questions=[each for each in result.questions if each.notebook == notebook],
+            )
+            write_whole(place / f"{notebook}.html", page)
+        graded = folder.autograded(result.student_id, unit)
+        for name in EXCHANGE_FILES:
+            (place / name).unlink(missing_ok=True)
+            if (graded / name).exists():
+                shutil.copyfile(graded / name, place / name)
