@@ -1,14 +1,16 @@
 """Keep every attempt in a download, and put each student's latest where nbgrader looks for it."""
 
 import shutil
-from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from autograder.bundle import write_folder
 from autograder.errors import UserError
+from autograder.folder import CourseFolder
 from autograder.lms.archive import is_notebook, list_files
 from autograder.lms.downloads import Upload, sort_download
 from autograder.lms.roster import (
+    PLATFORM_NAMES,
     Student,
     collected_folder,
     digest,
@@ -20,23 +22,16 @@ from autograder.lms.roster import (
 
 @dataclass
 class Collected:
-    platform: str
+    origin: str
     unplaced: list[str]
     students: int = 0
     new_attempts: int = 0
     notes: list[str] = field(default_factory=list)
 
 
-def collect(
-    root: Path,
-    unit: str,
-    path: Path,
-    expected: Collection[str],
-    submitted: Callable[[str], Path],
-    platform: str | None = None,
-) -> Collected:
-    """`expected` names the unit's own files, and `submitted` gives a student's folder."""
-    if root.resolve().is_relative_to(path.resolve()):
+def collect(folder: CourseFolder, unit: str, path: Path, platform: str | None = None) -> Collected:
+    root, expected = folder.root, [file.name for file in folder.source(unit).iterdir()]
+    if root.is_relative_to(path.resolve()):
         raise UserError(f"{path} holds the course folder itself. Give the download's own folder.")
     download = sort_download(list_files(path), unit, expected, platform)
     if not any(is_notebook(file.name) for upload in download.uploads for file in upload.files):
@@ -49,7 +44,7 @@ def collect(
 
     # Nothing was written up to here, so a refusal leaves no trace.
     store = collected_folder(root, unit)
-    outcome = Collected(download.platform, download.unplaced, len(owned))
+    outcome = Collected(PLATFORM_NAMES[download.platform], download.unplaced, len(owned))
     for name, uploads in owned.items():
         student = roster[name]
         outcome.new_attempts += sum(_keep(student, upload, store / name) for upload in uploads)
@@ -59,7 +54,7 @@ def collect(
             outcome.notes.append(f"{name}: the latest attempt has no notebook; see {store / name}")
     save_roster(root, unit, roster)
     for name in owned:
-        if note := _install(roster[name], store / name, submitted(name)):
+        if note := _install(roster[name], store / name, folder.submitted(name, unit)):
             outcome.notes.append(f"{name}: {note}")
     save_roster(root, unit, roster)
     return outcome
@@ -111,10 +106,7 @@ def _keep(student: Student, upload: Upload, store: Path) -> bool:
                 old.time = new.time
             return False
     new.folder = f"{len(student.attempts) + 1}-{new.digest}"
-    (store / new.folder).mkdir(parents=True, exist_ok=True)
-    for name, file in upload.files.items():
-        (store / new.folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (store / new.folder / name).write_bytes(file.read())
+    write_folder(store / new.folder, {str(name): f.read() for name, f in upload.files.items()})
     later = [
         place
         for place, old in enumerate(student.attempts)

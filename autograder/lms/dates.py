@@ -41,6 +41,6 @@ def _month_names() -> dict[str, set[int]]:
     months: dict[str, set[int]] = {}
     for language in LANGUAGES.split():
         for context in ("format", "stand-alone"):
-            for month, name in get_month_names("wide", context, language).items():  # type: ignore[arg-type]
+            for month, name in get_month_names("wide", context, language).items():
                 months.setdefault(words(name)[-1], set()).add(month)
     return months

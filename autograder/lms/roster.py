@@ -47,6 +47,10 @@ class Student:
         found = folder_digest(submitted) if len(self.attempts) > 1 else ""
         return next((a for a in reversed(self.attempts) if a.digest == found), self.attempts[-1])
 
+    def passes_over(self, graded: Attempt) -> bool:
+        """Whether something other than the latest attempt is being graded."""
+        return {graded.digest, self.installed} != {self.attempts[-1].digest}
+
 
 def collected_folder(root: Path, unit: str) -> Path:
     return root / "collected" / unit

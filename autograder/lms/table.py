@@ -29,9 +29,9 @@ class TextTable:
             cells[column] = text
             quoted = old.count(f'"{self.delimiter}"') >= len(self.rows[row]) - 1
             out = io.StringIO()
-            quoting = csv.QUOTE_ALL if quoted else csv.QUOTE_MINIMAL
-            csv.writer(out, delimiter=self.delimiter, quoting=quoting).writerow(cells)
-            lines[row] = out.getvalue().removesuffix("\r\n") + old[len(old.rstrip("\r\n")) :]
+            dialect = "unix" if quoted else "excel"  # the first quotes every cell
+            csv.writer(out, dialect, delimiter=self.delimiter).writerow(cells)
+            lines[row] = out.getvalue().rstrip("\r\n") + old[len(old.rstrip("\r\n")) :]
         return "".join(lines).encode(self.encoding, "surrogateescape")
 
 

@@ -7,7 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from autograder.bundle import write_folder
 from autograder.errors import UserError
+from autograder.folder import CourseFolder
 from autograder.lms import archive
 from autograder.lms.collect import collect
 from autograder.lms.downloads import sort_download
@@ -29,14 +31,12 @@ def zipped(files, day=1):
 class Course:
     def __init__(self, folder):
         self.root, self.download = folder / "course", folder / "download.zip"
-        self.root.mkdir()
+        for unit in (UNIT, "04_leakage"):
+            write_folder(self.root / "source" / unit, {WORK: b"{}"})
 
     def collect(self, files, day=1, unit=UNIT, path=None, platform=None):
         self.download.write_bytes(files if isinstance(files, bytes) else zipped(files, day))
-        where = self.root / "submitted"
-        return collect(
-            self.root, unit, path or self.download, [WORK], lambda s: where / s / unit, platform
-        )
+        return collect(CourseFolder.open(self.root), unit, path or self.download, platform)
 
     def files(self, folder="submitted"):
         paths = (path for path in (self.root / folder).rglob("*") if path.is_file())
@@ -74,7 +74,7 @@ def test_canvas_names(course):
         "van_der_berg2_13/work_1_2_final.ipynb": "c",
         f"anon_12345/{WORK}": "d",
     }
-    assert (outcome.platform, outcome.unplaced) == ("canvas", ["roeann_14_text.html"])
+    assert (outcome.origin, outcome.unplaced) == ("Canvas", ["roeann_14_text.html"])
     late = {s.id for s in load_roster(course.root, UNIT).values() if s.attempts[-1].late}
     assert late == {"doejane_12", "anon_12345"}
 
@@ -185,7 +185,7 @@ def test_zips_in_zips(course):
     own = zipped({f"handout/notebooks/{UNIT}/{WORK}": "a", "timestamp.txt": "1999-01-01"})
     outcome = course.collect({"submissions.zip": zipped({"a_1_10_my work.zip": own})})
     assert course.files() == {"a_1/" + WORK: "a", "a_1/my work.zip/timestamp.txt": "1999-01-01"}
-    assert outcome.platform == "canvas"
+    assert outcome.origin == "Canvas"
 
 
 def test_a_student_cannot_supply_the_timestamp(course):
@@ -257,7 +257,7 @@ def test_refusals_write_nothing(course, monkeypatch, extra, message):
     monkeypatch.setattr(archive, "MAX_FILES", 20)
     with pytest.raises(UserError, match=message):
         course.collect({f"ann/{WORK}": "a", **extra})
-    assert not list(course.root.iterdir())
+    assert [path.name for path in course.root.iterdir()] == ["source"]
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,233 @@
+"""The `autograder` command. Each command imports what it needs, so that `--help` is instant."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from autograder.errors import UserError
+from autograder.shipped import resolve_unit, shipped_units
+from autograder.terminal import say, show_export, show_files, show_list
+
+if TYPE_CHECKING:
+    from autograder.folder import CourseFolder
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)  # in the order of the week
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise
+        except (UserError, OSError) as error:
+            say(f"Error: {error}", err=True)
+            ctx.exit(1)
+
+
+unit_argument = click.argument("unit")
+sandbox_option = click.option(
+    "--no-sandbox",
+    "sandbox",
+    flag_value=False,
+    default=True,
+    help="Run the notebooks unconfined, with all your rights.",
+)
+existing_file = click.Path(exists=True, dir_okay=False, path_type=Path)
+
+
+@contextmanager
+def course_unit(unit: str) -> Iterator[tuple["CourseFolder", str]]:
+    """The course in the current folder, locked, and the unit's full name."""
+    from autograder.folder import CourseFolder
+
+    folder = CourseFolder.open()
+    unit = resolve_unit(unit, folder.units())
+    with folder.lock():
+        yield folder, unit
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="heldout-course")
+def main() -> None:
+    """Grade Jupyter notebooks, from the platform's download to its filled-in sheet.
+
+    Each week, in the course folder: collect, grade, export. UNIT is a unit's name, its number, or
+    the beginning of its name.
+    """
+
+
+@main.command()
+@click.argument("directory", metavar="DIR", type=click.Path(path_type=Path))
+@sandbox_option
+def demo(directory: Path, sandbox: bool) -> None:
+    """Show a whole week with a simulated class, in a new course folder."""
+    from autograder.demo import run_demo
+
+    run_demo(directory, sandbox)
+
+
+@main.command()
+@click.argument("directory", metavar="DIR", type=click.Path(path_type=Path))
+def init(directory: Path) -> None:
+    """Make an nbgrader course folder that holds every unit."""
+    from autograder import start
+
+    units = start.init(directory).units()
+    show_list(f"Made {directory}, with these units in source/", units)
+    say("\nNext, in that folder: autograder release UNIT")
+
+
+@main.command()
+@unit_argument
+def release(unit: str) -> None:
+    """Write the students' copy of a unit, and the zip to hand out."""
+    from autograder.release import release
+
+    with course_unit(unit) as (folder, unit):
+        draft, handout = release(folder, unit)
+    say(f"Released {', '.join(draft.files)}.")
+    show_list("Held back: no notebook names it, or it gives solutions away", draft.held_back)
+    show_files({"Students' copy": folder.release(unit), "Handout": handout})
+
+
+@main.command()
+@unit_argument
+@click.argument("path", type=click.Path(exists=True, path_type=Path))
+@click.option(
+    "--platform",
+    type=click.Choice(["canvas", "moodle", "blackboard", "folder"]),
+    help="Where the download is from, if its names do not tell.",
+)
+def collect(unit: str, path: Path, platform: str | None) -> None:
+    """Take in a Canvas, Moodle or Blackboard zip, or a folder."""
+    from autograder.lms.collect import collect
+    from autograder.terminal import show_collected
+
+    with course_unit(unit) as (folder, unit):
+        show_collected(collect(folder, unit, path, platform))
+    say(f"\nNext: autograder grade {unit}")
+
+
+@main.command()
+@unit_argument
+@click.option(
+    "--timeout",
+    metavar="SECONDS",
+    type=click.FloatRange(0, min_open=True),
+    help="How long one cell may run.",
+)
+@click.option("--force", is_flag=True, help="Grade again even what has not changed.")
+@sandbox_option
+def grade(unit: str, timeout: float | None, force: bool, sandbox: bool) -> None:
+    """Grade what is new. The exit status is 1 if any work could not be graded."""
+    from autograder.grading.run import grade
+    from autograder.reports.class_report import write_report
+
+    with course_unit(unit) as (folder, unit):
+        results = grade(folder, unit, timeout=timeout, sandbox=sandbox, force=force)
+        show_files({"Class report": write_report(folder, unit, results)})
+    if any(result.status == "failed" for result in results):
+        raise SystemExit(1)
+
+
+@main.command(context_settings={"ignore_unknown_options": True})
+@unit_argument
+@click.argument("jupyter_options", nargs=-1, type=click.UNPROCESSED)
+def mark(unit: str, jupyter_options: tuple[str, ...]) -> None:
+    """Open nbgrader's formgrader, to mark the written answers."""
+    from autograder.marking import formgrader_page, serve
+
+    with course_unit(unit) as (folder, unit):
+        page = formgrader_page(folder, unit)
+    say(f"Marks are saved as you type. Stop with Ctrl+C, then: autograder export {unit}")
+    serve(folder, page, jupyter_options)
+
+
+@main.command()
+@unit_argument
+@click.option("--into", metavar="SHEET", type=existing_file, help="The platform's sheet.")
+@click.option("--column", metavar="TITLE", help="The sheet's column, by its title or its id.")
+@click.option("--replace", is_flag=True, help="Write over different marks that the sheet holds.")
+def export(unit: str, into: Path | None, column: str | None, replace: bool) -> None:
+    """Write the marks, the feedback and the class report to grades/."""
+    from autograder.export import export
+
+    if into is None and (column or replace):
+        raise click.UsageError("--column and --replace go with --into SHEET.")
+    with course_unit(unit) as (folder, unit):
+        show_export(export(folder, unit, into, column, replace))
+
+
+@main.command()
+@unit_argument
+def report(unit: str) -> None:
+    """Write the class report alone."""
+    from autograder.export import report
+
+    with course_unit(unit) as (folder, unit):
+        show_files({"Class report": report(folder, unit)})
+
+
+@main.command("try")
+@click.argument("notebook", type=existing_file)
+@sandbox_option
+def try_(notebook: Path, sandbox: bool) -> None:
+    """Grade one notebook, anywhere, and print its feedback."""
+    from autograder.terminal import show_feedback
+    from autograder.trial import try_notebook
+
+    show_feedback(*try_notebook(notebook, sandbox))
+
+
+@main.command()
+@unit_argument
+def new(unit: str) -> None:
+    """Start the master of a unit of your own."""
+    from autograder.folder import CourseFolder
+    from autograder.start import new_unit
+
+    show_files({"Master": new_unit(CourseFolder.open(), unit)})
+    say(f"\nEdit it in JupyterLab, then: autograder verify {unit}")
+
+
+@main.command()
+@unit_argument
+@sandbox_option
+def verify(unit: str, sandbox: bool) -> None:
+    """Check a master: the solution in full, a blank at none, nothing leaked."""
+    from autograder.verify import verify
+
+    with course_unit(unit) as (folder, unit):
+        findings = verify(folder, unit, sandbox)
+    for claim, faults in findings.items():
+        say("\n        ".join([f"{'FAILED' if faults else 'ok':6}{claim}", *faults]))
+    if any(findings.values()):
+        raise SystemExit(1)
+
+
+@main.command()
+@unit_argument
+@sandbox_option
+def gradescope(unit: str, sandbox: bool) -> None:
+    """Build a unit's autograder zip for Gradescope."""
+    from autograder.gradescope import build
+
+    with course_unit(unit) as (folder, unit):
+        show_files({"Autograder zip (it holds the solutions)": build(folder, unit, sandbox)})
+
+
+@main.command()
+@click.argument("units", metavar="[UNIT]...", nargs=-1)
+def refresh(units: tuple[str, ...]) -> None:
+    """In a checkout of Held Out: run the notebooks and store their outputs."""
+    from autograder.refresh import refresh
+    from autograder.shipped import notebooks_folder
+
+    known = {*shipped_units(), *(path.stem for path in notebooks_folder().glob("[0-9]*"))}
+    changed = refresh([resolve_unit(unit, known) for unit in units])
+    say("\n".join(map(str, changed)) or "Nothing changed.")

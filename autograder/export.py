@@ -1,0 +1,202 @@
+"""Send the marks back: the table, the platform's sheet, the feedback and the class report."""
+
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from pathlib import Path
+
+from autograder.bundle import write_zip
+from autograder.errors import UserError
+from autograder.folder import CourseFolder
+from autograder.grading.load import load_results
+from autograder.lms import late
+from autograder.lms.dates import read_time
+from autograder.lms.fill import describe, fill, is_student_view, match_rows, scale
+from autograder.lms.roster import Attempt, Student, load_roster, save_roster
+from autograder.lms.sheets import Row, Sheet, Wanted, read_sheet
+from autograder.replaced import keep_replaced
+from autograder.reports.class_report import write_report
+from autograder.reports.feedback import write_feedback
+from autograder.reports.table import write_table
+from autograder.results import Result
+
+
+@dataclass
+class Marks:
+    """A unit's results with late penalties taken off, and who each result belongs to."""
+
+    results: list[Result]
+    students: dict[str, Student]
+    attempts: dict[str, Attempt]
+    doubts: list[str]
+
+
+@dataclass
+class Exported:
+    results: list[Result]
+    files: dict[str, Path] = field(default_factory=dict)
+    summary: list[str] = field(default_factory=list)
+    lists: dict[str, list[str]] = field(default_factory=dict)
+
+
+def export(
+    folder: CourseFolder,
+    unit: str,
+    into: Path | None = None,
+    column: str | None = None,
+    overwrite: bool = False,
+) -> Exported:
+    roster = load_roster(folder.root, unit)
+    marks = _gather(folder, unit, roster)
+    sheet, rows = None, {}
+    if into:
+        sheet = read_sheet(into, _wanted(folder, unit, marks, column))
+        rows = match_rows(sheet, marks.students.values())
+        for name, row in rows.items():
+            if name in marks.attempts and (time := read_time(row.time)):
+                marks.attempts[name].time = time.isoformat()
+    _penalise(folder, unit, marks)
+
+    exported = Exported(marks.results, lists=_lists(marks, with_missing=sheet is None))
+    final = sum(map(is_final, marks.results))
+    exported.summary.append(f"Final marks: {final} of the {len(marks.students)} who handed in.")
+    absent = None
+    if into and sheet:
+        _fill_sheet(folder, unit, into.name, sheet, rows, overwrite, exported)
+        taken = set(rows.values())
+        absent = [describe(row) for row in sheet.rows if not (row in taken or is_student_view(row))]
+        exported.lists["Left empty: nothing handed in"] = absent
+        if roster:
+            save_roster(folder.root, unit, roster)  # Moodle's times are in its sheet alone
+    write_feedback(folder, unit, marks.results)
+    exported.files["Marks by question"] = write_table(folder, unit, marks.results)
+    exported.files["Feedback to upload"] = _pack_feedback(folder, unit, marks)
+    exported.files["Class report"] = write_report(folder, unit, marks.results, absent, marks.doubts)
+    return exported
+
+
+def report(folder: CourseFolder, unit: str) -> Path:
+    marks = _gather(folder, unit, load_roster(folder.root, unit))
+    _penalise(folder, unit, marks)
+    return write_report(folder, unit, marks.results, doubts=marks.doubts)
+
+
+def is_final(result: Result) -> bool:
+    return result.score is not None and not result.unmarked
+
+
+def _gather(folder: CourseFolder, unit: str, roster: dict[str, Student]) -> Marks:
+    results = load_results(folder, unit)
+    present = [result.student_id for result in results if result.status != "missing"]
+    if all(result.stale or result.status == "missing" for result in results):
+        raise UserError(f"{unit} has no up-to-date marks. Run `autograder grade {unit}` first.")
+    students = {name: roster.get(name) or Student(name, "folder", keys=[name]) for name in present}
+    attempts = {
+        name: student.attempt_in(folder.submitted(name, unit))
+        for name, student in students.items()
+        if student.attempts
+    }
+    return Marks(results, students, attempts, [])
+
+
+def _wanted(folder: CourseFolder, unit: str, marks: Marks, column: str | None) -> Wanted:
+    titles = (s.label.removesuffix(s.keys[0]) for s in marks.students.values() if s.label)
+    return Wanted(unit, set(folder.units()) - {unit}, column, next(titles, ""))
+
+
+def _penalise(folder: CourseFolder, unit: str, marks: Marks) -> None:
+    hand_ins = []
+    for result in marks.results:
+        if result.score is not None:
+            attempt = marks.attempts.get(result.student_id, Attempt("folder"))
+            time = datetime.fromisoformat(attempt.time) if attempt.time else None
+            student = marks.students[result.student_id]
+            hand_ins.append(late.HandIn(student, result.submitted_at or time, attempt.late))
+    lateness = late.assess(late.load_policy(folder.root, unit, folder.units()), hand_ins)
+    marks.doubts = lateness.doubts
+    for place, result in enumerate(marks.results):
+        if penalty := lateness.penalties.get(result.student_id):
+            earned = replace(result, penalty=0).score or 0
+            points = round(earned * penalty.percent / 100, 2)
+            marks.results[place] = replace(result, penalty=points, penalty_note=str(penalty))
+
+
+def _lists(marks: Marks, with_missing: bool) -> dict[str, list[str]]:
+    def why(result: Result) -> str:
+        return f"{result.student_id}: {'; '.join(result.reasons)}"
+
+    scored = [result for result in marks.results if result.score is not None]
+    missing = [result.student_id for result in marks.results if result.status == "missing"]
+    return {
+        "Left empty: could not be graded": [why(r) for r in marks.results if r.status == "failed"],
+        "Left empty: still to be marked, with `autograder mark`": [
+            f"{result.student_id}: {', '.join(q.name for q in result.questions if q.score is None)}"
+            for result in scored
+            if result.unmarked
+        ],
+        "Left empty: nothing handed in": missing if with_missing else [],
+        "Look at these before you upload": [why(r) for r in scored if r.status == "review"],
+        "Marked on an attempt that is not the latest collected": [
+            name
+            for name, attempt in marks.attempts.items()
+            if marks.students[name].passes_over(attempt)
+        ],
+        "Late": [f"{r.student_id}: {r.penalty_note}" for r in scored if r.penalty_note],
+        "No late penalty taken, for want of facts": marks.doubts,
+    }
+
+
+def _fill_sheet(
+    folder: CourseFolder,
+    unit: str,
+    name: str,
+    sheet: Sheet,
+    rows: dict[str, Row],
+    overwrite: bool,
+    exported: Exported,
+) -> None:
+    if name.casefold() == f"{unit}.csv".casefold():
+        raise UserError(f"grades/{name} is the table by question. Give the sheet another name.")
+    results = [result for result in exported.results if result.status != "missing"]
+    max_score = results[0].max_score
+    worth = scale(sheet, max_score)
+    final = {
+        rows[result.student_id]: (result.score or 0) * worth
+        for result in results
+        if is_final(result) and result.student_id in rows
+    }
+    filled = fill(sheet, final, overwrite)
+    path, data = folder.grades / name, sheet.table.with_changes(filled.changes)
+    path.parent.mkdir(exist_ok=True)
+    if path.exists() and path.read_bytes() != data:
+        keep_replaced(folder.root, path)
+        exported.summary.append(f"The earlier grades/{name} is kept in replaced/.")
+    path.write_bytes(data)
+
+    exported.files["Sheet to upload"] = path
+    exported.summary.append(f"Written in the column `{sheet.title}`: {len(filled.changes)}.")
+    if worth != 1:
+        exported.summary.append(f"They are scaled from {max_score:g} points to {sheet.maximum}.")
+    if sheet.header:
+        exported.summary.append("Delete the rows above the header before you upload the sheet.")
+    exported.lists |= {
+        "Not written: the sheet's mark stays (--replace writes over a number)": filled.kept,
+        "Written over": filled.replaced,
+        "Not in the sheet": [r.student_id for r in results if r.student_id not in rows],
+    }
+
+
+def _pack_feedback(folder: CourseFolder, unit: str, marks: Marks) -> Path:
+    """Canvas and Moodle tell whose a file is from the start of its name, as in their download."""
+    files = {}
+    for result in marks.results:
+        name = result.student_id
+        if is_final(result) or (result.status == "failed" and not result.stale):
+            prefix = marks.attempts[name].prefix if name in marks.attempts else ""
+            prefix = prefix or next(
+                (a.prefix for a in reversed(marks.students[name].attempts) if a.prefix), f"{name}/"
+            )
+            for page in sorted(folder.feedback(name, unit).glob("*.html")):
+                files[f"{prefix}{page.stem}_feedback.html"] = page.read_bytes()
+    path = folder.grades / f"{unit}-feedback.zip"
+    write_zip(path, files)
+    return path

@@ -1,0 +1,173 @@
+"""Starting a course, releasing a unit, and the handout."""
+
+import json
+import posixpath
+import re
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+import pytest
+
+from autograder.bundle import AUTOGRADER_ONLY, read_folder, write_folder
+from autograder.shipped import shipped_units
+from tests.end_to_end.classroom import (
+    HIDDEN,
+    RIGHT,
+    SOLUTION,
+    UNIT,
+    WORK,
+    Classroom,
+    autograder,
+    cell,
+    notebook,
+    table,
+    unzipped,
+)
+
+SHIPPED = "03_cross_validation"
+WITHOUT_THE_AUTOGRADER = """
+import json, sys
+sys.modules.update(dict.fromkeys(["autograder", *sys.argv[2:]]))
+import course
+assert course.__file__.startswith(sys.path[0] or __import__("os").getcwd()), course.__file__
+from course import datasets
+assert len(datasets.load_halides())
+names = {}
+for cell in json.load(open(sys.argv[1], encoding="utf-8"))["cells"]:
+    if cell["cell_type"] == "code":
+        try:
+            exec("".join(cell["source"]).replace('cv_mae = ""', 'cv_mae = "62 meV"'), names)
+        except AssertionError as error:
+            print("failed:", error)
+"""
+
+
+@pytest.fixture
+def room(tmp_path):
+    return Classroom(tmp_path / "course")
+
+
+@pytest.fixture(scope="module")
+def handout(tmp_path_factory):
+    root = tmp_path_factory.mktemp("course")
+    autograder(root, "init", ".")
+    assert sorted(path.name for path in root.glob("source/*")) == shipped_units()
+    autograder(root, "release", "3")
+    files = unzipped(root / "handouts" / f"{SHIPPED}.zip")
+    return {name.removeprefix(f"{SHIPPED}/"): data for name, data in files.items()}
+
+
+def test_the_handout_holds_the_unit_and_no_secret(handout):
+    assert {
+        f"notebooks/{SHIPPED}/lesson.ipynb", f"notebooks/{SHIPPED}/directed_work.ipynb",
+        "environment.yml", "pyproject.toml", "README.md",
+    } <= handout.keys()  # fmt: skip
+    assert b"MIT" in handout["LICENSE"] and any("licences/" in name for name in handout)
+    assert [name for name in handout if "directed_work" in name or "autograder" in name] == [
+        f"notebooks/{SHIPPED}/directed_work.ipynb"
+    ]
+    work = handout[f"notebooks/{SHIPPED}/directed_work.ipynb"]
+    assert not re.search(rb"0\.062|expect\(|Mistake|SOLUTION|HIDDEN|Mark scheme", work)
+
+
+def test_no_link_in_the_handout_is_broken(handout):
+    links = [
+        posixpath.normpath(posixpath.join(posixpath.dirname(name), link))
+        for name, data in handout.items()
+        if name.endswith(".ipynb")
+        for link in re.findall(r"\]\(([^:)#]+\.ipynb)", data.decode())
+    ]
+    assert links and set(links) <= handout.keys()
+
+
+def test_the_handout_asks_for_what_students_need(handout):
+    def names(text):
+        return {re.split(r"[^\w-]", line)[0] for line in re.findall(r'"(.+)"', text)}
+
+    ours = (Path(__file__).parents[2] / "pyproject.toml").read_text()
+    students, grader = (
+        ours.split("dependencies = [")[1].split("\n]")[0].split("only the autograder")
+    )
+    project = tomllib.loads(handout["pyproject.toml"].decode())["project"]
+    assert names(grader) == AUTOGRADER_ONLY
+    assert names(json.dumps(project["dependencies"], indent=1)) == names(students)
+    assert list(project["scripts"]) == ["course"]
+
+
+def test_the_handout_runs_without_the_autograder(handout, tmp_path):
+    write_folder(tmp_path, handout)
+    work = f"notebooks/{SHIPPED}/directed_work.ipynb"
+    absent = [name.replace("-", "_") for name in AUTOGRADER_ONLY]
+    done = subprocess.run(
+        [sys.executable, "-c", WITHOUT_THE_AUTOGRADER, work, *absent],
+        cwd=tmp_path, capture_output=True, text=True,
+    )  # fmt: skip
+    assert done.returncode == 0, done.stderr
+    assert "0.062" in done.stdout
+
+
+def test_nothing_is_started_over_existing_work(room):
+    assert "not an empty folder" in autograder(room.root, "init", ".", status=1)
+    assert "not an empty folder" in autograder(room.root, "demo", ".", status=1)
+    assert "already exists" in autograder(room.root, "new", UNIT, status=1)
+    assert "only letters" in autograder(room.root, "new", "../out", status=1)
+    assert room.master.read_bytes().count(SOLUTION.encode()) == 1
+
+
+def test_strays_in_the_source_folder_stay_there(room):
+    uses = cell("setup", "import helpers\nopen('data/points.csv')\n# see worked.py")
+    master = notebook(more=[uses])
+    needed = {"helpers.py": b"open('table.txt')", "table.txt": b"1", "data/points.csv": b"1"}
+    strays = {
+        "sums-Copy1.ipynb": master,
+        "solutions.ipynb": master,
+        ".ipynb_checkpoints/sums-checkpoint.ipynb": master,
+        "data/old.ipynb": master,
+        "sums.html": master,
+        "worked.py": f"def add(first, second):\n  {SOLUTION}".encode(),
+        "marks.csv": b"private",
+    }
+    write_folder(room.master.parent, {WORK: master} | needed | strays)
+    output = room.run("release")
+    assert read_folder(room.root / "release" / UNIT).keys() == {WORK, *needed}
+    assert "marks.csv" in output.partition("Held back")[2]
+    packed = unzipped(room.root / "handouts" / f"{UNIT}.zip")
+    assert packed.keys() == {f"{UNIT}/{name}" for name in (WORK, *needed)}
+    assert not any(b"only the" in data for data in packed.values())
+    room.collect({f"ann/{WORK}": RIGHT})
+    room.run("grade")
+    assert table(room.grades / f"{UNIT}.csv")[0]["max_score"] == "10"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        (b"### END SOLUTION", b"", "no end solution"),
+        (b"HIDDEN TESTS", b"Hidden tests", "BEGIN Hidden tests"),
+        (b'"test_zero"', b'"test_add"', "test_add"),
+        (b'"cells"', b"", "damaged"),
+    ],
+)
+def test_a_refused_release_leaves_the_good_one(room, old, new, message):
+    room.run("release")
+    before = read_folder(room.root / "release"), read_folder(room.root / "handouts")
+    room.master.write_bytes(notebook().replace(old, new))
+    assert message in room.run("release", status=1)
+    assert (read_folder(room.root / "release"), read_folder(room.root / "handouts")) == before
+
+
+def test_a_corrected_test_is_released_with_submissions_present(room):
+    room.master.write_bytes(notebook(hidden=HIDDEN.replace("5555", "5556")))
+    room.run("release")
+    room.collect({f"ann/{WORK}": RIGHT})
+    room.run("grade")
+    room.mark(ann=1)
+    (room.root / "release" / UNIT / "notes.txt").write_text("mine")
+    room.master.write_bytes(notebook(more=[cell("test_new", "assert add(1, 2) == 3", points=5)]))
+    room.run("release")
+    room.run("grade")
+    (row,) = table(room.grades / f"{UNIT}.csv")
+    assert (row["score"], row["max_score"]) == ("14", "15")
+    assert [path.read_text() for path in room.root.glob("replaced/*/*/notes.txt")] == ["mine"]
