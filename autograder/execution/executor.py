@@ -99,9 +99,9 @@ class Executor:
             wire.send(self._requests, message)
 
     def _next_result(self) -> tuple[int, dict[str, Any]]:
-        reply = wire.receive(self._replies) or {"failure": "the supervising process was ended"}
+        reply = wire.receive(self._replies) or {"failure": "the supervising process was ended."}
         if "failure" in reply:
-            raise UserError(f"Notebooks cannot be run: {reply['failure']}.")
+            raise UserError(f"Notebooks cannot be run: {reply['failure']}")
         path = Path(reply["path"])
         result = json.loads(path.read_bytes())
         path.unlink()

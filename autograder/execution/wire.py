@@ -14,7 +14,10 @@ def send(stream: IO[bytes], message: Any) -> None:
     stream.flush()
 
 
-def receive(stream: IO[bytes], limit: int = -1) -> Any:
-    """The next message, or None if the other side has gone. ValueError if it is not a message."""
-    line = stream.readline(limit)
+def decode(line: bytes) -> Any:
+    """None for the empty line that is read when the other side has gone."""
     return json.loads(line) if line else None
+
+
+def receive(stream: IO[bytes]) -> Any:
+    return decode(stream.readline())

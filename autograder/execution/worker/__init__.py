@@ -1,0 +1,1 @@
+"""The processes that run code. They import neither nbgrader nor `course`."""

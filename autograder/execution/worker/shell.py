@@ -1,0 +1,177 @@
+"""An IPython shell that behaves as a Jupyter kernel's does, without the kernel."""
+
+import ast
+import builtins
+import getpass
+import linecache
+import subprocess
+import sys
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from types import SimpleNamespace
+from typing import Any, NoReturn
+
+import comm
+from IPython.core.autocall import ZMQExitAutocall
+from IPython.core.compilerop import CachingCompiler
+from IPython.core.displayhook import DisplayHook
+from IPython.core.displaypub import DisplayPublisher
+from IPython.core.error import StdinNotImplementedError
+from IPython.core.interactiveshell import ExecutionResult, InteractiveShell
+from traitlets.config import Config
+
+from autograder.execution.worker.outputs import Outputs, Stream
+from autograder.execution.worker.tracebacks import describe
+
+
+class Results(DisplayHook):
+    shell: Any
+
+    def quiet(self) -> bool:
+        source = self.shell.source
+        return ";" in source and self.semicolon_at_end_of_expression(
+            self.shell.transform_cell(source)
+        )
+
+    def compute_format_data(self, result: Any) -> Any:
+        # A test's number is its points, however the student has asked for numbers to be shown.
+        if self.shell.is_test and type(result) in (bool, int, float):
+            return {"text/plain": repr(result)}, {}
+        return super().compute_format_data(result)
+
+    def write_format_data(self, format_dict: Any, md_dict: Any = None) -> None:
+        self.shell.outputs.show("execute_result", format_dict, md_dict)
+
+    def write_output_prompt(self) -> None:
+        pass
+
+    def log_output(self, format_dict: Any) -> None:
+        pass
+
+    def finish_displayhook(self) -> None:
+        self._is_active = False
+
+
+class Displays(DisplayPublisher):
+    shell: Any
+
+    def publish(self, data: Any, metadata: Any = None, *_: Any, **options: Any) -> None:
+        self._validate_data(data, metadata)
+        display_id = (options.get("transient") or {}).get("display_id")
+        if display_id:
+            self.shell.outputs.update(data, metadata, display_id)
+        if not options.get("update"):
+            self.shell.outputs.show("display_data", data, metadata, display_id)
+
+    def clear_output(self, wait: bool = False) -> None:
+        self.shell.outputs.clear(wait)
+
+
+class Compiler(CachingCompiler):
+    """Notes which cell each piece of code came from."""
+
+    def cache(self, *arguments: Any, **options: Any) -> str:
+        name = super().cache(*arguments, **options)
+        shell = ZMQInteractiveShell.instance()
+        shell.cells[name] = (shell.count, shell.is_test)
+        return name
+
+
+class WidgetLine(comm.DummyComm):
+    """A widget's line to a browser that is not there."""
+
+    def publish_msg(self, msg_type: str, data: Any = None, *_: Any, **options: Any) -> None:
+        state = (data or {}).get("state", {})
+        if "msg_id" in state:  # an Output widget starts or stops catching what is shown
+            widgets = ZMQInteractiveShell.instance().outputs.widgets
+            (widgets.add if state["msg_id"] else widgets.discard)(self.comm_id)
+
+
+class ZMQInteractiveShell(InteractiveShell):
+    """Libraries know a notebook by this class name, by `kernel` and by IPKernelApp in `config`."""
+
+    kernel = SimpleNamespace(get_parent=lambda: {"header": {"msg_id": "cell"}})
+    outputs: Outputs
+    cells: dict[str, tuple[int, bool]]
+    prepare_test: Callable[[list[ast.stmt]], list[ast.stmt]]
+    source, count, is_test = "", 0, False
+
+    def run_notebook_cell(self, source: str, count: int, is_test: bool) -> BaseException | None:
+        """Run a cell, and return the error that stopped it."""
+        self.source, self.count, self.is_test = source, count, is_test
+        self.execution_count = count
+        # A test stays out of the history, where a later cell could read it.
+        result: ExecutionResult = self.run_cell(source, store_history=not is_test)
+        if is_test:
+            self.history_manager.store_inputs(count, "", "")
+            self.source, self.last_execution_result = "", None
+            for name, (_, of_a_test) in self.cells.items():
+                if of_a_test:
+                    linecache.cache.pop(name, None)
+        return result.error_before_exec if result.error_in_exec is None else result.error_in_exec
+
+    async def run_ast_nodes(self, nodelist: list[ast.stmt], *arguments: Any, **options: Any) -> Any:
+        nodes = self.prepare_test(nodelist) if self.is_test else nodelist
+        return await super().run_ast_nodes(nodes, *arguments, **options)
+
+    def showtraceback(self, exc_tuple: Any = None, *_: Any, **options: Any) -> None:
+        if (error := (exc_tuple or sys.exc_info())[1]) is not None:
+            self.outputs.error(describe(error, self.cells))
+
+    def showsyntaxerror(self, *_: Any, **options: Any) -> None:
+        self.showtraceback()
+
+    def system(self, cmd: str) -> None:
+        """A `!` command. Jupyter's own needs a terminal, which the sandbox lacks."""
+        if cmd.rstrip().endswith("&"):
+            raise OSError("Background processes not supported.")
+        pipe, merged = subprocess.PIPE, subprocess.STDOUT
+        command = self.var_expand(cmd, depth=1)
+        with subprocess.Popen(
+            command, shell=True, stdout=pipe, stderr=merged, text=True, errors="replace"
+        ) as process:
+            while process.stdout and (text := process.stdout.readline(4096)):
+                sys.stdout.write(text)
+        self.user_ns["_exit_code"] = process.returncode
+
+    def ask_exit(self) -> NoReturn:
+        raise SystemExit
+
+    def enable_gui(self, gui: Any = None) -> None:
+        pass
+
+    # IPython keeps every output and a second, slow traceback for its history.
+    def _tee(self, channel: str) -> AbstractContextManager[None]:
+        return nullcontext()
+
+    def _format_exception_for_storage(self, *_: Any, **options: Any) -> dict[str, Any]:
+        return {}
+
+
+def make_shell(outputs: Outputs) -> ZMQInteractiveShell:
+    config = Config({"HistoryManager": {"enabled": False}, "IPKernelApp": {}})
+    shell = ZMQInteractiveShell.instance(
+        config=config,
+        ipython_dir=".",
+        displayhook_class=Results,
+        display_pub_class=Displays,
+        compiler_class=Compiler,
+    )
+    shell.outputs, shell.cells = outputs, {}
+    shell.user_ns["exit"] = shell.user_ns["quit"] = shell.exiter = ZMQExitAutocall(shell)
+    shell.user_ns_hidden.update(exit=shell.exiter, quit=shell.exiter)
+    shell.set_hook("show_in_pager", lambda *_, **options: None)
+    for installer in ("pip", "conda", "mamba", "micromamba", "uv"):
+        shell.register_magic_function(_install_nothing, "line", installer)
+    comm.create_comm = WidgetLine
+    builtins.input = getpass.getpass = _no_input
+    sys.stdout, sys.stderr = Stream("stdout", outputs), Stream("stderr", outputs)
+    return shell
+
+
+def _install_nothing(line: str) -> None:
+    print("Packages are not installed while a notebook is graded.")
+
+
+def _no_input(*_: Any, **options: Any) -> NoReturn:
+    raise StdinNotImplementedError("input() was called, but nobody can type during grading.")

@@ -1,0 +1,74 @@
+"""Do once, before the fork, what every worker would otherwise do for itself."""
+
+import importlib
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from importlib.util import find_spec
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from autograder.execution.confinement import paths
+from autograder.execution.survey import Survey
+from autograder.execution.worker.shell import ZMQInteractiveShell
+
+# Cells to run if a module is loaded. Libraries import and cache a good deal on first use.
+REHEARSALS = {
+    "IPython": ["x = [1.0, 'a', {2: (3,)}]\nprint(x)\ndisplay(x)\nx", "x;", "assert not x"],
+    "numpy": ["import numpy as np\nstr(np.ones(2)), np.isclose(np.median([1.0]), np.unique([1]))"],
+    "pandas": [
+        "import io, pandas as pd\nx = pd.read_csv(io.StringIO('a,b\\n1.5,c'))\nprint(x)\n"
+        "display(x.groupby('b').a.mean())\nx.describe()"
+    ],
+}
+FIGURE = (
+    "import matplotlib.pyplot as plt\nplt.figure(figsize=(2, 2))\nplt.plot([1, 2], label='a')\n"
+    "plt.scatter([1], [2])\nplt.title('b')\nplt.legend()"
+)
+
+
+def preload(survey: Survey, hidden: Sequence[Path]) -> None:
+    """Import what the master imports. A failure is left for the cell that meets it to show."""
+    for module in survey.modules:
+        with suppress(Exception, SystemExit):
+            if _is_installed(module.partition(".")[0], hidden):
+                importlib.import_module(module)
+    for path in survey.used:
+        list(follow(path))
+
+
+def follow(path: str) -> Iterator[tuple[Any, str, Any]]:
+    """Each owner, name and value along a dotted path, as far as it runs through loaded code."""
+    top, *names = path.split(".")
+    owner = sys.modules.get(top)
+    for name in names:
+        if not isinstance(owner, ModuleType | type):
+            return
+        try:
+            if hasattr(owner, name):
+                value = getattr(owner, name)
+            else:
+                value = importlib.import_module(f"{owner.__name__}.{name}")
+        except Exception:
+            return
+        yield owner, name, value
+        owner = value
+
+
+def rehearse(shell: ZMQInteractiveShell, draws: bool) -> None:
+    cells = [cell for module in REHEARSALS if module in sys.modules for cell in REHEARSALS[module]]
+    if draws and not sys.modules.keys().isdisjoint({"matplotlib", "pandas"}):
+        cells.append(FIGURE)
+    for cell in cells:
+        shell.run_notebook_cell(cell, 1, is_test=False)
+    shell.reset()
+    shell.outputs.take()
+
+
+def _is_installed(package: str, hidden: Sequence[Path]) -> bool:
+    """The parent is not confined, so it runs no file of the course's."""
+    if (spec := find_spec(package)) is None:
+        return False
+    places = [Path(p).resolve() for p in spec.submodule_search_locations or [spec.origin or ""]]
+    return not any(paths.within(p, hidden) and not paths.is_library(p.parent) for p in places)
