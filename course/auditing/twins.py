@@ -1,0 +1,123 @@
+"""Rows that repeat or nearly repeat another, more than chance would have them do."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+from scipy.stats import false_discovery_control
+from sklearn.neighbors import NearestNeighbors
+
+from course.auditing.columns import standardised
+from course.auditing.table import Table
+from course.formulas import element_fractions
+
+LARGEST_FAMILY = 12  # a larger cluster is a kind of sample, not one sample repeated
+NEAR_COMPOSITION = 0.06  # the distance in atomic fractions within which a dopant series stays
+
+
+@dataclass(frozen=True, eq=False)
+class Twins:
+    """Each array gives every row a label, which it shares with its twins of that kind."""
+
+    identical: np.ndarray
+    near: np.ndarray
+    formula: np.ndarray
+    coincidences: int  # rows that repeat another only because the columns take few values
+
+    @classmethod
+    def of(cls, table: Table) -> "Twins":
+        X, alone = table.features.to_numpy(), np.arange(len(table.y))
+        equal = _labels(X)
+        formula = alone
+        if table.compounds is not None:
+            codes = pd.factorize(table.compounds)[0]
+            formula = np.where(codes < 0, alone + len(alone), codes)
+
+        if table.kind == "compositions" and table.compounds is not None:
+            # Different compounds can share their statistics, so go by what they are made of.
+            identical = _labels(np.column_stack([equal, formula]))
+            fractions = element_fractions(table.compounds.fillna("Lr")).to_numpy()
+            return cls(identical, _near(fractions, formula, NEAR_COMPOSITION), formula, 0)
+
+        with_y = np.column_stack([X, pd.factorize(table.y, sort=True)[0]])
+        identical = next((_labels(A) for A in (X, with_y) if _beyond_chance(A)), alone)
+        coincidences = n_sharing(equal) - n_sharing(identical)
+        return cls(identical, _near(_continuous(table), equal), formula, coincidences)
+
+    @property
+    def families(self) -> np.ndarray:
+        return merged(self.identical, self.near, self.formula)
+
+
+def n_sharing(labels: np.ndarray) -> int:
+    """How many rows share their label with another."""
+    return int(pd.Series(labels).duplicated(keep=False).sum())
+
+
+def merged(*labellings: np.ndarray) -> np.ndarray:
+    """Labels that join two rows whenever any of the labellings does."""
+    firsts = [first[codes] for _, first, codes in (np.unique(x, True, True) for x in labellings)]
+    n = len(firsts[0])
+    return _joined(n, np.tile(np.arange(n), len(firsts)), np.concatenate(firsts))
+
+
+def _joined(n: int, rows: np.ndarray, partners: np.ndarray) -> np.ndarray:
+    links = sparse.coo_matrix((np.ones(len(rows)), (rows, partners)), shape=(n, n))
+    return connected_components(links, directed=False)[1]
+
+
+def _labels(X: np.ndarray) -> np.ndarray:
+    rows = np.nan_to_num(X + 0.0, nan=np.inf)  # adding zero turns −0 into 0
+    return pd.factorize(np.array([row.tobytes() for row in rows], dtype=object))[0]
+
+
+def _beyond_chance(X: np.ndarray) -> bool:
+    """Whether rows are equal too often for luck, which would give many near misses as well."""
+    distinct = X[np.unique(_labels(X), return_index=True)[1]]
+    copies = len(X) - len(distinct)
+    if not copies or len(distinct) < 3:
+        return False
+    steps = pd.DataFrame(distinct).rank(method="dense").fillna(0).to_numpy()
+    nearest = NearestNeighbors(n_neighbors=1).fit(steps).kneighbors()[0]
+    return bool(np.sum(nearest <= 3) < min(len(distinct) / 2, 5 * copies))
+
+
+def _continuous(table: Table) -> np.ndarray:
+    """The columns in which a distance can be small. Those with few values only make clumps."""
+    X = table.features.to_numpy()
+    if table.kind == "spectra":
+        return standardised(X) * np.nanstd(X, axis=0)
+    return standardised(X[:, table.features.nunique() > min(20, len(X) / 3)])
+
+
+def _near(X: np.ndarray, equal: np.ndarray, within: float = np.inf) -> np.ndarray:
+    """Labels for small families of rows that lie far closer to each other than to the rest.
+
+    Among unrelated rows that fill d dimensions, the k-th neighbour is under r times as far away as
+    the next with probability r^(kd). So close pairs are usual in 1 dimension, and not in 10.
+    """
+    _, first, copy_of = np.unique(equal, return_index=True, return_inverse=True)
+    n, alone = len(first), np.arange(len(equal))
+    if X.shape[1] < 2 or n < 12:
+        return alone
+    search = NearestNeighbors(n_neighbors=min(2 * LARGEST_FAMILY, n // 2)).fit(X[first])
+    distances, neighbours = search.kneighbors()
+    distances = np.maximum(distances, 1e-7 * X.std() or 1e-7)
+    jumps = np.diff(np.log(distances), axis=1)
+    k = np.arange(1, jumps.shape[1] + 1)
+    dimensions = 1 / max(np.median(k * jumps.mean(axis=0)), 0.02)
+
+    most = max(2, min(LARGEST_FAMILY, n // 6) - 1)
+    jumps = np.where((jumps > np.log(2)) & (distances[:, :-1] < within), jumps, 0)[:, :most]
+    # Real tables are lumpier than that formula assumes, so it is given little credit.
+    surprise = jumps * np.sqrt(k[:most]) * dimensions * 0.7
+    chance = false_discovery_control(np.exp(-surprise.max(axis=1)))
+    if chance.min() > 0.002:
+        return alone
+    n_twins = np.where(chance < 0.1, surprise.argmax(axis=1) + 1, 0)
+    rows, places = np.nonzero(np.arange(most) < n_twins[:, None])
+    families = _joined(n, rows, neighbours[rows, places])
+    has_twin = (np.bincount(families)[families] > 1)[copy_of]
+    return np.where(has_twin, families[copy_of], alone + n)

@@ -1,0 +1,85 @@
+"""The `course` command. Each command imports what it needs, so that --help is quick."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import click
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"]})
+def main() -> None:
+    """Held Out: a course on overfitting and honest validation."""
+
+
+@contextmanager
+def _plain_errors() -> Iterator[None]:
+    try:
+        yield
+    except (ValueError, OSError) as error:
+        raise click.ClickException(str(error)) from error
+
+
+@main.command(context_settings={"ignore_unknown_options": True})
+@click.argument("arguments", nargs=-1, type=click.UNPROCESSED, metavar="[DIR] [JUPYTERLAB OPTIONS]")
+@click.option("--no-open", is_flag=True, help="Only copy the notebooks.")
+def start(arguments: tuple[str, ...], no_open: bool) -> None:
+    """Copy the notebooks to DIR and open JupyterLab.
+
+    DIR is ./held-out unless given. Files that are there already are never changed, so run this
+    whenever you come back. Further options, such as --port 8890, go to JupyterLab.
+    """
+    from course.starting import copy_notebooks, open_lab
+
+    folder = Path("held-out")
+    if arguments and not arguments[0].startswith("-"):
+        folder, arguments = Path(arguments[0]).expanduser(), arguments[1:]
+    with _plain_errors():
+        if folder.is_file():
+            raise ValueError(f"{folder} is a file. Name a folder for the notebooks.")
+        added, kept = copy_notebooks(folder)
+    click.echo(f"Notebooks in {folder}: {added} added, {kept} already there and left as they are.")
+    if not no_open:
+        open_lab(folder, arguments)
+
+
+@main.command()
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option("--target", required=True, metavar="COL", help="The column to predict.")
+@click.option("--group", metavar="COL", help="Rows that share this column are held out together.")
+@click.option("--ignore", multiple=True, metavar="COL", help="Leave out a column. Repeatable.")
+@click.option("--sheet", metavar="NAME", help="The sheet to read, if several hold the target.")
+@click.option(
+    "--task",
+    type=click.Choice(["regression", "classification"]),
+    help="By default, text and codes such as 0, 1, 2 are classes.",
+)
+@click.option(
+    "--output",
+    type=click.Path(dir_okay=False, path_type=Path),
+    metavar="PAGE",
+    help="The page to write.  [default: ./FILE_audit.html]",
+)
+def audit(
+    file: Path,
+    target: str,
+    group: str | None,
+    ignore: tuple[str, ...],
+    sheet: str | None,
+    task: str | None,
+    output: Path | None,
+) -> None:
+    """Find the error to report for your own table.
+
+    FILE is a CSV or xlsx file with a row for each sample: at most 50 MB, 20,000 rows, 5,000
+    columns and 5 million cells. Writes one page that works offline.
+    """
+    from course.auditing import audit_file
+    from course.auditing.files import check_page_path
+
+    output = output or Path(f"{file.stem}_audit.html")
+    with _plain_errors():
+        check_page_path(output)
+        report = audit_file(file, target, group, ignore=ignore, sheet=sheet, task=task)
+        report.save(output)
+    click.echo(f"{report}\n\nThe page with the figures: {output}")
