@@ -8,9 +8,10 @@ import io
 import json
 import os
 import sys
+from collections import Counter
 from contextlib import redirect_stdout
 from dataclasses import dataclass
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
@@ -39,9 +40,8 @@ class Trial:
         self.cells = [_compile(cell) for cell in cells if cell["cell_type"] == "code"]
         self.variables: dict[str, Any] = {"__name__": "__main__", "display": print}
         self.questions: dict[str, Question] = {}
+        self.draw: Personal | None = None
         self.faults = self._run(self.cells)
-        is_personal = any("Personal" in cell.uses for cell in self.cells)
-        self.draw = Personal.latest() if is_personal else None
 
     def unsound_variants(self) -> dict[int, list[str]]:
         """The faults of each variant that a student could draw and that has any."""
@@ -84,6 +84,8 @@ class Trial:
                     exec(cell.code, self.variables)
             except CheckFailed as failure:
                 faults.append(f"{cell.name}: the solution fails: {failure}")
+            if "Personal" in cell.uses:
+                self.draw = Personal.latest()
             if cell.points is not None and (question := self.variables.get("question")):
                 self.questions[cell.name] = question
                 faults += [f"{cell.name}: {fault}" for fault in self._faults(question, cell.points)]
@@ -133,10 +135,13 @@ def main(master: Path) -> int:
     """Print a master's faults, and return how many there are."""
     trial = Trial(master)
     unsound = trial.unsound_variants()
-    examples = {fault for faults in unsound.values() for fault in faults}
-    for fault in sorted({*trial.faults, *examples}):
-        print(f"{fault} ({sum(fault in faults for faults in unsound.values())} variants)")
-    if trial.draw and unsound:
+    for fault in trial.faults:
+        print(fault)
+    for fault, times in Counter(chain.from_iterable(unsound.values())).items():
+        print(f"{fault}, in {times} of {VARIANTS} variants")
+    if len(unsound) > VARIANTS / 2:
+        print("Too many variants to skip: change the ranges of the draws, or the mistakes.")
+    elif trial.draw and unsound:
         skip = " ".join(map(str, sorted({*unsound, *trial.draw.skip})))
         print(f'Change the ranges of the draws, or give Personal skip="{skip}"')
     elif not trial.faults:

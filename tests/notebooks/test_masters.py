@@ -61,10 +61,10 @@ def test_each_test_cell_ends_in_its_check_and_spares_the_students_variables(path
 
 
 @each(MASTERS)
-def test_each_key_is_made_without_the_variables_of_other_cells(path):
+def test_each_key_is_made_without_the_variables_of_other_cells(path, monkeypatch):
     """A student may reuse any name, so a test cell must run with nothing but the answers."""
-    trial = Trial(path)
-    plt.close("all")
+    trial = trial_of(path)
+    monkeypatch.setattr(checks.Personal, "_latest", trial.draw)
     answers = {"identifier", *(question.name for question in trial.questions.values())}
     for cell in graded(path, written=False):
         exec(cell.source, {name: trial.variables.get(name) for name in answers})
