@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import sys
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
@@ -72,6 +73,7 @@ class Executor:
             wire.send(self._requests, None)
         self._replies.close()
         self._supervisor.wait()
+        shutil.rmtree(self._folder, ignore_errors=True)  # if the supervisor was killed
 
     def run(self, jobs: Iterable[Job]) -> Iterator[Run]:
         """Start on the jobs now, and give their runs in the order that they finish."""

@@ -23,6 +23,7 @@ SETTINGS = {
     "MKL_NUM_THREADS": "1",
     "VECLIB_MAXIMUM_THREADS": "1",
     "JOBLIB_MULTIPROCESSING": "0",
+    "OBJC_DISABLE_INITIALIZE_FORK_SAFETY": "YES",  # macOS would end a forked worker
     # `!pip install` ends at once and changes nothing, even without confinement.
     "PIP_NO_INDEX": "1",
     "PIP_DRY_RUN": "1",

@@ -17,7 +17,7 @@ from autograder.execution.watchdog import Watch, Watchdog
 PATIENCE = 3  # cells that may hang for the whole timeout; later ones get a tenth of it
 SHORTEST_TIMEOUT = 1.0
 MOST_LOST = 10  # timeouts' worth of time that hangs and fresh starts may cost
-MOST_ATTEMPTS = 25
+MOST_ATTEMPTS = 100
 TEXT_ROOM = 4 * MB  # what a reply may hold beyond the limit on displays
 MOST_CONCERNS = 20
 
@@ -37,7 +37,10 @@ class Submission:
     def __init__(self, job: Job, bench: Bench) -> None:
         self._job = job
         self._bench = bench
-        self._results: dict[int, CellRun] = {}
+        # As in Jupyter, a blank cell is not run and takes no number.
+        self._results = {i: CellRun([]) for i, c in enumerate(job.cells) if not c.source.strip()}
+        to_run = [index for index in range(len(job.cells)) if index not in self._results]
+        self._counts = {index: count for count, index in enumerate(to_run, 1)}
         self._concerns: list[str] = []
         self._hangs = 0
         self._lost = 0.0
@@ -70,7 +73,7 @@ class Submission:
             wire.send(worker.requests, {"scratch": scratch})
             if wire.receive(worker.replies) is None:
                 raise ConnectionError
-            for index in range(len(self._job.cells)):
+            for index in self._counts:
                 if index in self._results and not self._results[index].ran:
                     continue
                 if self._out_of_time() or not self._run_cell(index, watch):
@@ -81,18 +84,19 @@ class Submission:
         """Whether the worker is still fit for the next cell."""
         again = index in self._results
         started = time.monotonic()
-        watch.allow(self._timeout(again))
+        watch.start_cell(self._timeout(again))
         reply = self._ask(index, watch)
-        problem = watch.breach or ("" if reply else "crashed Python")
+        breach = watch.end_cell()
+        problem = breach or ("" if reply else "crashed Python")
         outputs, concerns = reply or ([], [])
         if problem or again:
             self._lost += time.monotonic() - started
         if problem:
-            self._hangs += bool(watch.breach)
-            self._results[index] = _unfinished(problem, outputs, index + 1)
+            self._hangs += bool(breach)
+            self._results[index] = _unfinished(problem, outputs, self._counts[index])
             concerns.append(problem)
         elif not again:
-            self._results[index] = CellRun(outputs, index + 1)
+            self._results[index] = CellRun(outputs, self._counts[index])
         name = _name(self._job.cells, index)
         self._concerns += [f"{name} {concern}." for concern in concerns]
         return reply is not None
@@ -108,14 +112,14 @@ class Submission:
         cell = self._job.cells[index]
         request = {
             "source": cell.source,
-            "count": index + 1,
+            "count": self._counts[index],
             "is_test": cell.is_test,
             "is_given": cell.is_test or cell.source in self._bench.given,
         }
         with suppress(OSError, ValueError, RecursionError):
             wire.send(watch.worker.requests, request)
             line = watch.worker.replies.readline(max(self._room, TEXT_ROOM))
-            reply = read_reply(wire.decode(line), index + 1)
+            reply = read_reply(wire.decode(line), self._counts[index])
             if index not in self._results:
                 self._room -= len(line)
             return reply

@@ -13,6 +13,7 @@ from dataclasses import dataclass
 
 from autograder.execution.jobs import Cell
 
+DEFINITION = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 TIMING_MAGIC = re.compile(r"^([ \t]*)%time ", re.MULTILINE)
 MAGIC_LINE = re.compile(r"^([ \t]*)[%!].*", re.MULTILINE)
 MAGIC_VALUE = re.compile(r"= *[%!].*")
@@ -27,6 +28,7 @@ class Survey:
     used: list[str]  # what any cell takes from them, such as "numpy.random.default_rng"
     relied_on: list[str]  # what the instructor's own cells take from them
     meanings: dict[str, str]  # names that mean one thing throughout, such as "np" and "abs"
+    helpers: list[str]  # functions and classes that only the instructor's cells define
     patched: list[str]  # attributes that the master itself replaces
     draws: bool
     changes_folder: bool
@@ -40,13 +42,21 @@ def survey(master: Sequence[Cell], provided: Sequence[str]) -> Survey:
 
     modules: list[str] = []
     imported: defaultdict[str, set[str]] = defaultdict(set)
-    bound = {name for _, node in nodes for name in _names_bound(node)}
+    defined = {n.name for cell, n in nodes if isinstance(n, DEFINITION) and not cell.is_answer}
+    bound = {
+        name
+        for cell, node in nodes
+        if cell.is_answer or not isinstance(node, DEFINITION)
+        for name in _names_bound(node)
+    }
     for cell, node in nodes:
         for module, name, path in _imports(node):
-            if not module or module.partition(".")[0] in provided:
+            top = module.partition(".")[0]
+            if not top or (top in provided and f"{top}.py" in text):  # the notebook may write it
                 bound.add(name)
                 continue
-            modules.append(module)
+            if top not in provided:
+                modules.append(module)
             imported[name].add(path)
             # Where the solution imports a function, a student may as well write their own.
             if cell.is_answer and isinstance(node, ast.ImportFrom):
@@ -56,7 +66,7 @@ def survey(master: Sequence[Cell], provided: Sequence[str]) -> Survey:
     meanings = {name: min(paths) for name, paths in imported.items() if len(paths) == 1}
     if all(tree for _, tree in trees) and not BINDS_UNSEEN.search(text):
         meanings |= {name: f"builtins.{name}" for name in dir(builtins) if name not in imported}
-    tested = {node.id for cell, node in nodes if cell.is_test and isinstance(node, ast.Name)}
+    needed = {n.id for cell, n in nodes if isinstance(n, ast.Name) and not cell.is_answer}
     uses = [(cell, path) for cell, node in nodes for path in _paths(node, imported)]
     return Survey(
         modules=list(dict.fromkeys(modules)),
@@ -64,9 +74,10 @@ def survey(master: Sequence[Cell], provided: Sequence[str]) -> Survey:
         relied_on=sorted({path for cell, path in uses if not cell.is_answer}),
         meanings={
             name: meanings[name]
-            for name in tested - bound
+            for name in needed - bound - defined
             if name in meanings and not name.startswith("_")
         },
+        helpers=sorted(needed & defined - bound - set(imported)),
         patched=sorted({name for _, node in nodes for name in _attributes_set(node)}),
         draws=bool(DRAWS.search(text)),
         changes_folder=bool(CHANGES_FOLDER.search(text)),

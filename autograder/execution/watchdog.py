@@ -21,18 +21,26 @@ SMALLEST_FILE = 16384  # what even an empty file counts for, so that their numbe
 
 @dataclass(eq=False)
 class Watch:
-    """A worker under watch. `breach` says which limit its present cell has passed."""
+    """A worker under watch. The lock keeps one cell's interrupt from reaching the next."""
 
     worker: Worker
     scratch: Path
     given: int  # bytes that were in the scratch folder at the start
+    lock: threading.Lock
     started: float = field(default_factory=time.monotonic)
     timeout: float = math.inf
     deadline: float = math.inf
     breach: str = ""
 
-    def allow(self, seconds: float) -> None:
-        self.timeout, self.deadline, self.breach = seconds, time.monotonic() + seconds, ""
+    def start_cell(self, timeout: float) -> None:
+        with self.lock:
+            self.timeout, self.deadline = timeout, time.monotonic() + timeout
+
+    def end_cell(self) -> str:
+        """Which limit the cell passed, if any."""
+        with self.lock:
+            breach, self.breach, self.deadline = self.breach, "", math.inf
+        return breach
 
 
 class Watchdog:
@@ -45,7 +53,7 @@ class Watchdog:
 
     @contextmanager
     def watching(self, worker: Worker, scratch: Path) -> Iterator[Watch]:
-        watch = Watch(worker, scratch, folder_size(scratch))
+        watch = Watch(worker, scratch, folder_size(scratch), self._lock)
         with self._lock:
             if self._closed:
                 raise ConnectionError

@@ -42,8 +42,15 @@ class Sandbox:
         secrets = paths.secrets(hidden)
         readable = paths.readable(secrets, imported)
         everyone = [(sink, WRITE) for sink in SINKS]
-        # Importing needs to list these folders, which shows the names below them, and no content.
-        everyone += [(entry, AccessFs.READ_DIR) for entry in paths.listable(hidden, imported)]
+        # Importing needs to list these folders, which shows the names below them but no content.
+        listable = list(paths.listable(hidden, imported))
+        everyone += [(entry, AccessFs.READ_DIR) for entry in listable]
+        needed = [*readable.difference(secrets), folder]
+        self._to_cover = [
+            path
+            for path in (*(s for s in secrets if paths.within(s, listable)), SHARED_MEMORY)
+            if not any(other.is_relative_to(path) for other in needed)
+        ]
         self._own = everyone + [(path, READ) for path in paths.without(readable, [folder])]
         self._shared = self._ruleset(
             [
@@ -58,7 +65,7 @@ class Sandbox:
     def enter(self, scratch: Path, limits: Limits) -> None:
         """Confine this process, and all that it starts, for good."""
         rules = [*self._own, (scratch, WRITE), (Path("/proc/self"), READ)]
-        if self._mount_own_shared_memory(limits.file_size):
+        if SHARED_MEMORY in self._cover(limits.file_size):
             rules.append((SHARED_MEMORY, WRITE))
         own = self._ruleset(rules)
         set_no_new_privs()
@@ -84,23 +91,33 @@ class Sandbox:
                 os.close(descriptor)
         return ruleset
 
-    def _mount_own_shared_memory(self, size: int) -> bool:
-        """multiprocessing keeps its locks in /dev/shm. Many containers refuse us one of our own."""
+    def _cover(self, size: int) -> list[Path]:
+        """Mount empty folders over listable secrets, and over /dev/shm for multiprocessing.
+
+        Many containers refuse this. Nothing can be read or written there in that case either.
+        """
+        mount, number = self._libc.mount, ctypes.c_ulong
+        if not self._own_mounts() or mount(None, b"/", None, number(MS_REC | MS_PRIVATE), None):
+            return []
+        options = b"size=%d" % size
+        return [
+            path
+            for path in self._to_cover
+            if mount(b"tmpfs", bytes(path), b"tmpfs", number(0), options) == 0
+        ]
+
+    def _own_mounts(self) -> bool:
         user, group = os.geteuid(), os.getegid()
-        if self._libc.unshare(CLONE_NEWNS | (CLONE_NEWUSER if user else 0)):
+        if user == 0:
+            return self._libc.unshare(CLONE_NEWNS) == 0
+        if self._libc.unshare(CLONE_NEWNS | CLONE_NEWUSER):
             return False
-        if user:
-            try:
-                Path("/proc/self/uid_map").write_text(f"{user} {user} 1")
-                Path("/proc/self/setgroups").write_text("deny")
-                Path("/proc/self/gid_map").write_text(f"{group} {group} 1")
-            except OSError:
-                return False
-        mount, flags = self._libc.mount, ctypes.c_ulong
-        return not (
-            mount(None, b"/", None, flags(MS_REC | MS_PRIVATE), None)
-            or mount(b"tmpfs", bytes(SHARED_MEMORY), b"tmpfs", flags(0), b"size=%d" % size)
-        )
+        with suppress(OSError):
+            Path("/proc/self/uid_map").write_text(f"{user} {user} 1")
+            Path("/proc/self/setgroups").write_text("deny")
+            Path("/proc/self/gid_map").write_text(f"{group} {group} 1")
+            return True
+        return False
 
     def _drop_capabilities(self) -> None:
         """Root keeps only its way past file modes, since Python may belong to another user."""

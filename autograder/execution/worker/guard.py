@@ -6,10 +6,12 @@ turn. It stops accidents and casual cheating. It cannot stop all that code in th
 
 import ast
 import builtins
+import dis
 import sys
 from collections import deque
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
+from contextlib import contextmanager, suppress
+from functools import cache
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
@@ -22,29 +24,52 @@ UNWATCHED_PACKAGES = {"sys", "warnings", "getpass", "builtins", "IPython", "__ma
 UNWATCHED_BUILTINS = {"input", "display", "get_ipython", "exit", "quit", "help", "_"}
 CONSTANT = int | float | str | tuple | frozenset
 ABSENT = object()
+STORE_GLOBAL = dis.opmap["STORE_GLOBAL"]
 
 # The functions below look up builtins in this copy, which no cell has changed.
-__builtins__ = dict(vars(builtins))
+__builtins__ = dict(vars(builtins))  # type: ignore[assignment]
 
 
 class Guard:
     def __init__(self, survey: Survey) -> None:
-        self._patched = set(survey.patched)
+        self._survey = survey
         self._entries: dict[tuple[int, str], tuple[Mapping[str, Any], str, Any, Any]] = {}
         self._functions: dict[FunctionType, tuple[CodeType, Any, Any]] = {}
-        self._meanings = dict(_resolve(survey.meanings))
+        self._meanings: dict[str, Any] = {}
         self._queue: deque[Any] = deque()
         for name, value in vars(builtins).items():
             if callable(value) and name not in UNWATCHED_BUILTINS:
                 self.watch(builtins, name)
-        for path in survey.relied_on:
-            self._watch_path(path)
+        self.learn({path.partition(".")[0] for path in survey.relied_on} | {"builtins"})
+
+    def learn(self, packages: set[str]) -> None:
+        """Note how these packages are now. Each has just been loaded."""
+        for key, (*_, owner) in list(self._entries.items()):
+            if isinstance(owner, ModuleType) and owner.__name__ in packages - {"builtins"}:
+                del self._entries[key]  # loaded again
+        for name, path in self._survey.meanings.items():
+            if path.partition(".")[0] in packages and _is_code(value := _resolve(path)):
+                self._meanings[name] = value
+        for path in self._survey.relied_on:
+            if path.partition(".")[0] in packages:
+                self._watch_path(path)
         self._watch_what_they_use()
+
+    @contextmanager
+    def learning_helpers(self, namespace: dict[str, Any]) -> Iterator[None]:
+        """Note the functions and classes that one of the instructor's cells defines."""
+        before = {name: namespace.get(name) for name in self._survey.helpers}
+        yield
+        for name, old in before.items():
+            if (value := namespace.get(name, old)) is not old:
+                self._meanings[name] = value
+                if isinstance(value, FunctionType):
+                    self._watch_function(value)
 
     def watch(self, owner: Any, name: str) -> None:
         """Keep an attribute as it is now, or absent. The owner may also be a plain dictionary."""
         entries = owner if isinstance(owner, dict) else vars(owner)
-        if name not in self._patched:
+        if name not in self._survey.patched:
             self._entries[id(owner), name] = (entries, name, entries.get(name, ABSENT), owner)
 
     def restore(self) -> list[str]:
@@ -64,15 +89,23 @@ class Guard:
                 names.append(f"{function.__module__}.{function.__qualname__}")
         return names
 
-    def with_true_meanings(self, test: list[ast.stmt], namespace: dict[str, Any]) -> list[ast.stmt]:
-        """Let a test see the master's `np` or `sum`, while the student's code keeps their own."""
+    def keep_meanings(self, cell: list[ast.stmt], namespace: dict[str, Any]) -> list[str]:
+        """Let an instructor's cell see the master's `np` or `sum`; the student keeps their own.
+
+        A helper that it calls is compiled already, so the reused names in those are returned.
+        """
         reused = {n for n, value in self._meanings.items() if namespace.get(n, value) is not value}
-        if reused:
-            for node in ast.walk(ast.Module(test, [])):
-                if isinstance(node, ast.Name) and node.id in reused and type(node.ctx) is ast.Load:
-                    alias = f"__master_{node.id}__"
-                    namespace[alias], node.id = self._meanings[node.id], alias
-        return test
+        in_helpers: set[str] = set()
+        for node in ast.walk(ast.Module(cell if reused else [], [])):
+            if not isinstance(node, ast.Name) or not isinstance(node.ctx, ast.Load):
+                continue
+            meaning = self._meanings.get(node.id)
+            if isinstance(meaning, FunctionType) and meaning.__globals__ is namespace:
+                in_helpers |= reused.intersection(_names_in(meaning.__code__))
+            if node.id in reused:
+                node.id = f"__master_{node.id}__"
+                namespace[node.id] = meaning
+        return sorted(name for name in in_helpers if not _is_from_a_library(name, namespace[name]))
 
     def _watch_path(self, path: str) -> None:
         top = path.partition(".")[0]
@@ -80,7 +113,7 @@ class Guard:
             return
         self.watch(sys.modules, top)
         for owner, name, value in follow(path):
-            if _is_code(value) or isinstance(value, float):
+            if (_is_code(value) or isinstance(value, float)) and name not in _state_of(owner):
                 self._note(owner, name, value)
             if isinstance(value, ModuleType) and sys.modules.get(value.__name__) is value:
                 self.watch(sys.modules, value.__name__)
@@ -123,7 +156,7 @@ class Guard:
                 continue
             for name in names:
                 value = vars(module).get(name, ABSENT)
-                if _is_settled(name, value):
+                if _is_settled(name, value) and name not in _state_of(module):
                     self._note(module, name, value)
                 elif value is ABSENT and module is home and name in vars(builtins):
                     self.watch(home, name)
@@ -138,15 +171,33 @@ class Guard:
                     self.watch(kind, name)  # where it would be overridden
 
 
-def _resolve(meanings: dict[str, str]) -> Iterator[tuple[str, Any]]:
-    for name, path in meanings.items():
-        values = [sys.modules.get(path.partition(".")[0]), *(step[2] for step in follow(path))]
-        if len(values) == path.count(".") + 1 and _is_code(values[-1]):
-            yield name, values[-1]
+def _resolve(path: str) -> Any:
+    values = [sys.modules.get(path.partition(".")[0]), *(value for *_, value in follow(path))]
+    return values[-1] if len(values) == path.count(".") + 1 else None
+
+
+@cache
+def _state_of(owner: ModuleType | type) -> set[str]:
+    """The globals that a module's own functions assign."""
+    members = list(vars(owner).values())
+    members += [m for kind in members if isinstance(kind, type) for m in vars(kind).values()]
+    return {
+        step.argval
+        for member in members
+        if isinstance(member, FunctionType) and STORE_GLOBAL in member.__code__.co_code[::2]
+        for step in dis.get_instructions(member)
+        if step.opcode == STORE_GLOBAL
+    }
 
 
 def _is_code(value: Any) -> bool:
     return callable(value) or isinstance(value, ModuleType)
+
+
+def _is_from_a_library(name: str, value: Any) -> bool:
+    """Such as `abs` after `from numpy import *`."""
+    package = str(getattr(value, "__module__", None)).partition(".")[0]
+    return package != "__main__" and getattr(sys.modules.get(package), name, ABSENT) is value
 
 
 def _is_settled(name: str, value: Any) -> bool:

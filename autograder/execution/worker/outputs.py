@@ -14,6 +14,7 @@ STREAMS = {"stdout": 1, "stderr": 2}
 LONGEST_TEXT = 100_000  # characters of each stream in a cell
 MOST_OUTPUTS = 1000  # in a cell
 RESERVE = 10_000  # characters that each cell may show even when the submission has used its limit
+SHORT = 200
 CUT = "\n... Output truncated ...\n"
 
 
@@ -39,19 +40,16 @@ class Outputs:
         if self._clear_next:
             self.clear(wait=False)
         self._text_room[name] -= len(text)
-        if not self._outputs or self._outputs[-1].get("name") != name:
-            # Beyond the most outputs, text joins the last output of its stream.
-            if len(self._outputs) < MOST_OUTPUTS or name not in self._latest:
-                self._latest[name] = []
-                stream = {"output_type": "stream", "name": name, "text": self._latest[name]}
-                self._outputs.append(stream)
+        continues = self._outputs and self._outputs[-1].get("name") == name
+        # Beyond the most outputs, text joins the last output of its stream.
+        if not continues and (len(self._outputs) < MOST_OUTPUTS or name not in self._latest):
+            self._latest[name] = []
+            stream = {"output_type": "stream", "name": name, "text": self._latest[name]}
+            self._outputs.append(stream)
         self._latest[name].append(text if len(text) <= left else text[:left] + CUT)
 
     def show(self, kind: str, data: Any, metadata: Any, display_id: str | None = None) -> None:
-        if self.widgets:
-            return
-        self._make_way()
-        if len(self._outputs) < MOST_OUTPUTS or kind == "execute_result":
+        if self._make_way(kind):
             output = {"output_type": kind, **self._within_limit(data, metadata)}
             self._outputs.append(output)
             if display_id:
@@ -63,13 +61,11 @@ class Outputs:
             output.update(self._within_limit(data, metadata))
 
     def error(self, output: Output) -> None:
-        if not self.widgets:
-            self._make_way()
-            if len(self._outputs) < MOST_OUTPUTS or not self.has_error():
-                self._outputs.append(output)
+        if self._make_way("error"):
+            self._outputs.append(output)
 
-    def has_error(self) -> bool:
-        return any(output["output_type"] == "error" for output in self._outputs)
+    def has(self, kind: str) -> bool:
+        return any(output["output_type"] == kind for output in self._outputs)
 
     def clear(self, wait: bool) -> None:
         if self.widgets:
@@ -95,10 +91,14 @@ class Outputs:
         self._floor = min(0, self._room - RESERVE)
         self._clear_next = False
 
-    def _make_way(self) -> None:
+    def _make_way(self, kind: str) -> bool:
+        """Whether to keep an output. The first of its kind always has room: it may be a verdict."""
+        if self.widgets:
+            return False
         self._drain()
         if self._clear_next:
             self.clear(wait=False)
+        return len(self._outputs) < MOST_OUTPUTS or not self.has(kind)
 
     def _drain(self) -> None:
         for name, file in self._files.items():
@@ -111,8 +111,10 @@ class Outputs:
     def _within_limit(self, data: Any, metadata: Any) -> Output:
         text = json.dumps({"data": data, "metadata": metadata or {}}, default=_plain)
         if self._room - len(text) < self._floor:
-            start = str(data.get("text/plain", ""))[:200]
-            text = json.dumps({"data": {"text/plain": start + CUT}, "metadata": {}})
+            plain = str(data.get("text/plain", ""))
+            if len(plain) > SHORT or len(data) > 1:  # a number may be a test's points
+                plain = plain[:SHORT] + CUT
+            text = json.dumps({"data": {"text/plain": plain}, "metadata": {}})
         self._room -= len(text)
         return json.loads(text)
 

@@ -1,5 +1,6 @@
 """A worker's life: warm up, move into a scratch folder, then run the cells that it is sent."""
 
+import ast
 import errno
 import os
 import signal
@@ -8,10 +9,11 @@ import sys
 import tempfile
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from importlib.machinery import ModuleSpec, PathFinder
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import IO, Any
+
+from IPython.core.inputtransformer2 import TransformerManager
 
 from autograder.execution import wire
 from autograder.execution.jobs import MB, Limits
@@ -19,6 +21,7 @@ from autograder.execution.survey import Survey
 from autograder.execution.worker import warm
 from autograder.execution.worker.guard import Guard
 from autograder.execution.worker.outputs import Outputs, Stream
+from autograder.execution.worker.provided import ProvidedModules
 from autograder.execution.worker.shell import make_shell
 from autograder.execution.worker.tracebacks import describe
 
@@ -28,7 +31,7 @@ if sys.platform != "win32":
 # What a test's verdict passes through on its way out.
 SHELL_PARTS = (
     "run_notebook_cell", "run_cell", "_run_cell", "run_cell_async", "run_ast_nodes", "run_code",
-    "transform_cell", "transform_ast", "prepare_test", "showtraceback", "ast_node_interactivity",
+    "transform_cell", "transform_ast", "prepare", "showtraceback", "ast_node_interactivity",
 )  # fmt: skip
 DISPLAY_PARTS = ("__call__", "quiet", "compute_format_data", "write_format_data", "publish")
 
@@ -41,9 +44,12 @@ class Session:
         hidden = [Path(path) for path in settings["hidden"]]
         self._outputs = Outputs(self._limits.output)
         self._shell = make_shell(self._outputs)
-        self._shell.prepare_test = self._prepare_test
-        self._replaced: list[str] = []
-        warm.preload(self._survey, hidden)
+        self._shell.prepare = self._prepare
+        self._is_given = False
+        self._concerns: list[str] = []
+        self._transformers = TransformerManager()
+        with self._shell.builtin_trap:  # libraries ask `get_ipython()` as they are imported
+            warm.preload(self._survey, hidden)
         warm.rehearse(self._shell, self._survey.draws)
         self._guard = Guard(self._survey)
         self._guard_the_shell()
@@ -88,7 +94,9 @@ class Session:
         # Last, so that a student's numpy.py hides nothing. The course's own modules come first.
         sys.path.append(str(self._home))
         if self._provided:
-            sys.meta_path.insert(0, ProvidedModules(self._provided, self._home))
+            relied_on = {path.partition(".")[0] for path in self._survey.relied_on}
+            finder = ProvidedModules(set(self._provided), relied_on, self._home, self._guard)
+            sys.meta_path.insert(0, finder)
         if "numpy.random" in sys.modules:  # `random` reseeds itself after a fork
             sys.modules["numpy.random"].seed()
         if sys.platform != "win32":
@@ -100,7 +108,10 @@ class Session:
     def _run(self, source: str, count: int, is_test: bool, is_given: bool) -> list[str]:
         """Run one cell, and say what in it calls for a look."""
         error: BaseException | None
-        with self._in_folder(is_given) as moved, self._undisturbed(is_test):
+        concerns: list[str] = []
+        self._concerns, self._is_given = concerns, is_given
+        learning = self._guard.learning_helpers(self._shell.user_ns) if is_given else nullcontext()
+        with self._in_folder(is_given) as moved, self._undisturbed(is_test), learning:
             try:
                 signal.signal(signal.SIGINT, signal.default_int_handler)
                 error = self._shell.run_notebook_cell(source, count, is_test)
@@ -108,20 +119,26 @@ class Session:
                 error = escaped
             finally:
                 signal.signal(signal.SIGINT, _ignore)
-            replaced, self._replaced = self._replaced + self._guard.restore(), []
-        concerns = [f"changed {name}, which tests rely on; it was put back" for name in replaced]
+            self._restore()
         if error is not None:
             self._outputs.widgets.clear()
-            if not self._outputs.has_error():
+            if not self._outputs.has("error"):
                 self._outputs.error(describe(error, self._shell.cells))
             concerns += self._explain(error)
             if moved and is_test:
                 concerns.append("failed after the student's code had changed the working folder")
         return concerns
 
-    def _prepare_test(self, test: Any) -> Any:
-        self._replaced += self._guard.restore()  # by a hook that ran as the cell began
-        return self._guard.with_true_meanings(test, self._shell.user_ns)
+    def _prepare(self, cell: list[ast.stmt]) -> None:
+        if self._shell.is_test:
+            self._restore()  # a hook or a thread may have been at work since the last cell
+        if self._is_given:
+            for name in self._guard.keep_meanings(cell, self._shell.user_ns):
+                self._concerns.append(f"needs the name {name}, which the student has reused")
+
+    def _restore(self) -> None:
+        for name in self._guard.restore():
+            self._concerns.append(f"changed {name}, which tests rely on; it was put back")
 
     def _explain(self, error: BaseException) -> Iterator[str]:
         """Errors that may be the grader's doing, and so are not simply the student's."""
@@ -160,6 +177,7 @@ class Session:
             (warnings, "showwarning", _show_warning_if_captured),
             (self._shell, "ast_transformers", []),
             (self._shell, "input_transformers_post", []),
+            (self._shell, "input_transformer_manager", self._transformers),
         ]
         before = [(owner, name, getattr(owner, name)) for owner, name, _ in changes]
         for change in changes:
@@ -168,19 +186,6 @@ class Session:
         yield
         for change in before:
             setattr(*change)
-
-
-class ProvidedModules:
-    """Finds the course's own modules in the working folder, ahead of installed ones."""
-
-    def __init__(self, names: list[str], folder: Path) -> None:
-        self._names = set(names) - sys.stdlib_module_names
-        self._folder = str(folder)
-        for name in self._names:
-            sys.modules.pop(name, None)
-
-    def find_spec(self, name: str, *_: Any, **options: Any) -> ModuleSpec | None:
-        return PathFinder.find_spec(name, [self._folder]) if name in self._names else None
 
 
 def _change_folder(folder: Path) -> None:

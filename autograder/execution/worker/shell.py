@@ -6,8 +6,9 @@ import getpass
 import linecache
 import subprocess
 import sys
+import warnings
 from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import nullcontext
 from types import SimpleNamespace
 from typing import Any, NoReturn
 
@@ -26,6 +27,10 @@ from autograder.execution.worker.tracebacks import describe
 
 class Results(DisplayHook):
     shell: Any
+
+    @property
+    def prompt_count(self) -> int:
+        return self.shell.count
 
     def quiet(self) -> bool:
         source = self.shell.source
@@ -93,7 +98,8 @@ class ZMQInteractiveShell(InteractiveShell):
     kernel = SimpleNamespace(get_parent=lambda: {"header": {"msg_id": "cell"}})
     outputs: Outputs
     cells: dict[str, tuple[int, bool]]
-    prepare_test: Callable[[list[ast.stmt]], list[ast.stmt]]
+    prepare: Callable[[list[ast.stmt]], None]  # sees each cell just before it runs
+    history_manager: Any
     source, count, is_test = "", 0, False
 
     def run_notebook_cell(self, source: str, count: int, is_test: bool) -> BaseException | None:
@@ -111,8 +117,8 @@ class ZMQInteractiveShell(InteractiveShell):
         return result.error_before_exec if result.error_in_exec is None else result.error_in_exec
 
     async def run_ast_nodes(self, nodelist: list[ast.stmt], *arguments: Any, **options: Any) -> Any:
-        nodes = self.prepare_test(nodelist) if self.is_test else nodelist
-        return await super().run_ast_nodes(nodes, *arguments, **options)
+        self.prepare(nodelist)
+        return await super().run_ast_nodes(nodelist, *arguments, **options)
 
     def showtraceback(self, exc_tuple: Any = None, *_: Any, **options: Any) -> None:
         if (error := (exc_tuple or sys.exc_info())[1]) is not None:
@@ -141,7 +147,7 @@ class ZMQInteractiveShell(InteractiveShell):
         pass
 
     # IPython keeps every output and a second, slow traceback for its history.
-    def _tee(self, channel: str) -> AbstractContextManager[None]:
+    def _tee(self, channel: str) -> Any:
         return nullcontext()
 
     def _format_exception_for_storage(self, *_: Any, **options: Any) -> dict[str, Any]:
@@ -163,6 +169,7 @@ def make_shell(outputs: Outputs) -> ZMQInteractiveShell:
     shell.set_hook("show_in_pager", lambda *_, **options: None)
     for installer in ("pip", "conda", "mamba", "micromamba", "uv"):
         shell.register_magic_function(_install_nothing, "line", installer)
+    warnings.filterwarnings("ignore", "To exit: use")
     comm.create_comm = WidgetLine
     builtins.input = getpass.getpass = _no_input
     sys.stdout, sys.stderr = Stream("stdout", outputs), Stream("stderr", outputs)

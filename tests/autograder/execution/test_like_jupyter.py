@@ -1,0 +1,175 @@
+"""Cells give what they give in a real kernel."""
+
+import re
+
+import nbformat
+import pytest
+from nbclient import NotebookClient
+
+from autograder.execution import Cell, Executor
+from tests.autograder.execution.running import (
+    check,
+    errors,
+    job,
+    printed,
+    run,
+    run_alone,
+    value,
+)
+
+SET_UP = "import numpy as np\nimport pandas as pd\nimport matplotlib.pyplot as plt"
+FIGURE = "plt.plot([1, 2, 4])\nplt.title('Error')"
+VARIED = [
+    SET_UP,
+    "print('é', 1)\n2 + 2",
+    "_ * 2, Out[2], __name__",
+    "",
+    "3;",
+    "np.float64(0.5)",
+    "pd.DataFrame(np.arange(60).reshape(2, 30))",
+    "from IPython.display import *\ndisplay(Markdown('*a*'), JSON({'a': [1]}), Latex('$x$'))",
+    "print('gone')\nclear_output()\nprint('kept')\nclear_output(wait=True)",
+    "handle = display('old', display_id=True)\nhandle.update('new')",
+    FIGURE,
+    "%matplotlib inline\nplt.plot([1])\nplt.show()\nprint('after')",
+    "%config InlineBackend.figure_formats = ['svg']\nplt.plot([2]);",
+    "import sys\nprint('to stderr', file=sys.stderr)",
+    "word = 'shell'\n!echo {word}",
+    "lines = !echo a\nlines",
+    "%%capture caught\nprint('caught')",
+    "caught.stdout",
+    "%%writefile made.py\nthree = 3",
+    "import made\n%run made.py\nmade.three + three",
+    "import asyncio\nawait asyncio.sleep(0, 'awaited')",
+    "import ipywidgets as w\nw.IntSlider(3)",
+    "with w.Output():\n    print('in the widget')\n    1 / 0\nprint('outside')",
+    "from tqdm.auto import tqdm\ntqdm.__mro__[1].__name__",
+    "import inspect\ndef f():\n    return 1\ninspect.getsource(f)",
+    "import pickle\npickle.loads(pickle.dumps(f))()",
+    "from pathlib import Path\nimport shutil\nPath('a').touch()\nshutil.copy2('a', 'b')",
+    "len?",
+    "print('before')\n{}['key']",
+    "def broken(:",
+    "  indented = 1\n indented",
+    "input('name? ')",
+]
+
+
+def comparable(outputs):
+    """Outputs without what differs between any two runs, and with tracebacks left out."""
+    kept = []
+    for output in outputs:
+        if output["output_type"] == "error":
+            kept.append(output["ename"])
+        elif output["output_type"] != "stream":
+            data = {k: "" if re.search("svg|widget", k) else v for k, v in output["data"].items()}
+            text = re.sub(r"0x\w+", "", data.pop("text/plain"))
+            kept.append((output["output_type"], text, data, output.get("execution_count")))
+        elif kept and kept[-1][0] == output["name"]:
+            kept[-1][1] += output["text"].replace("\r", "")
+        else:
+            kept.append([output["name"], output["text"].replace("\r", "")])
+    return kept
+
+
+@pytest.fixture(scope="module")
+def executor():
+    with Executor([Cell(SET_UP), Cell(FIGURE), Cell("np.random.rand()")], workers=2) as executor:
+        yield executor
+
+
+def test_a_varied_notebook_gives_the_outputs_of_a_real_kernel(executor, tmp_path, monkeypatch):
+    monkeypatch.delenv("MPLBACKEND", raising=False)
+    notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(s) for s in VARIED])
+    NotebookClient(notebook, allow_errors=True).execute(cwd=tmp_path)
+    for as_tests in (False, True):
+        result = run(executor, *(Cell(s, as_tests and "getsource" not in s) for s in VARIED))
+        for theirs, ours in zip(notebook.cells, result.cells, strict=True):
+            assert comparable(ours.outputs) == comparable(theirs.outputs), theirs.source
+            assert ours.execution_count == theirs.execution_count
+            nbformat.v4.new_code_cell(outputs=nbformat.from_dict(ours.outputs))  # validates
+        assert result.concerns == []
+
+
+def test_what_c_code_writes_is_kept_and_comes_before_the_result(executor):
+    result = run(executor, "import os\nos.write(1, b'out\\xff')\nos.write(2, b'err')")
+    assert [o.get("text") for o in result.cells[0].outputs] == ["out\ufffd", "err", None]
+
+
+def test_a_mistyped_magic_is_an_error(executor):
+    assert errors(run(executor, check("%nonsense"))) == ["UsageError"]
+
+
+def test_a_warning_stays_off_a_tests_stderr_and_other_text_does_not(executor):
+    result = run(
+        executor,
+        SET_UP + "\nimport sys, warnings\nwarnings.simplefilter('always')\nnp.log(0);",
+        check("assert np.log(0) < 0\nwarnings.warn('old', DeprecationWarning)"),
+        check("print('note', file=sys.stderr)"),
+        check("with warnings.catch_warnings(record=True) as seen:\n    np.log(0)\nassert seen"),
+    )
+    assert "RuntimeWarning" in printed(result.cells[0], "stderr")
+    assert [printed(cell, "stderr") for cell in result.cells[1:]] == ["", "note\n", ""]
+    assert not any(errors(result))
+
+
+def test_a_traceback_quotes_the_students_line_and_never_the_tests(executor):
+    result = run(
+        executor,
+        "def f(x):\n    return 1 / x",
+        check("def g():\n    f(0) == 'SECRET'\ng()"),
+        check("%%time\nassert f(1) == 'SECRET'"),
+        check("'SECRET' = ("),
+        check(
+            "try:\n    f(0), 'SECRET'\nexcept Exception as e:\n    raise ExceptionGroup('g', [e])"
+        ),
+    )
+    assert all(errors(result)[1:])
+    assert "return 1 / x" in str(result.cells[1].outputs)
+    assert "SECRET" not in str(result.cells)
+
+
+def test_an_answer_finds_no_test_in_the_history(executor):
+    look = (
+        "import linecache\nprint(In, _i, _ii, linecache.cache, get_ipython().last_execution_result)"
+    )
+    result = run(executor, check("assert 'SEC' 'RET1'"), look, check("assert 'SEC' 'RET2'"))
+    assert "linecache" in printed(result.cells[1])
+    assert "RET" + "1" not in printed(result.cells[1])
+    assert "RET" + "2" not in printed(result.cells[1])
+
+
+def test_each_submission_has_its_own_random_numbers_and_the_same_figure(executor):
+    cells = SET_UP + "\nimport random", "random.random()", "np.random.rand()", FIGURE + ";"
+    results = list(executor.run(job(*cells, key=key) for key in range(4)))
+    assert sorted(result.key for result in results) == [0, 1, 2, 3]
+    assert len({value(cell) for result in results for cell in result.cells[1:3]}) == 8
+    assert len({result.cells[3].outputs[0]["data"]["image/png"] for result in results}) == 1
+
+
+def test_a_worker_has_the_masters_imports_and_little_left_to_import(executor):
+    result = run(
+        executor,
+        "import sys\nloaded = set(sys.modules)\n'np' in globals()",
+        SET_UP + "\ndisplay(pd.DataFrame({'a': [1.5]}))\n" + FIGURE,
+        check("assert np.isclose(1, 2)"),
+        "sorted(set(sys.modules) - loaded), {'nbgrader', 'course'} & loaded",
+    )
+    assert value(result.cells[0]) == "False"
+    assert value(result.cells[3]) == "([], set())"
+
+
+def test_jobs_are_drawn_only_so_far_ahead_of_their_results(monkeypatch, executor):
+    monkeypatch.setattr("autograder.execution.executor.AHEAD", 2)
+    drawn = []
+    runs = executor.run(drawn.append(key) or job(str(key), key=key) for key in range(6))
+    assert len(drawn) == 2
+    assert {result.key: value(result.cells[0]) for result in runs} == {k: str(k) for k in range(6)}
+
+
+def test_without_fork_the_same_worker_is_spawned():
+    cells = "x = 2\n!echo hello", "import os\nos._exit(1)", check("x / 4"), "input()"
+    result = run_alone(*cells, fork=False)
+    assert printed(result.cells[0]) == "hello\n"
+    assert value(result.cells[2]) == "0.5"
+    assert errors(result) == ["", "CellStopped", "", "StdinNotImplementedError"]
