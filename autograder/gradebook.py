@@ -229,7 +229,7 @@ def unusable(error: SQLAlchemyError) -> UserError:
 
 @cache
 def _statement(sql: str) -> Any:
-    """A statement that knows which value is a time, since each database stores those its own way."""
+    """A statement that knows which value is a time, as each database stores those its own way."""
     statement = sqlalchemy.text(sql)
     if ":timestamp" in sql:
         return statement.bindparams(bindparam("timestamp", type_=DateTime))

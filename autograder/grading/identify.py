@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from autograder.folder import CourseFolder
 from autograder.grading.cells import Cell, Unreadable, lines, names_set, read_notebook
 from autograder.grading.files import EXCHANGE_FILES, Files
-from autograder.grading.master import Master, Unit, master_paths
+from autograder.grading.master import Master, Unit
 from autograder.grading.repair import Doubt, Repaired, repair
 
 MIGHT_BE_NOTEBOOK = ("", ".json", ".txt")  # what browsers and mail programs make of .ipynb
@@ -87,7 +87,7 @@ class Identifier:
         """What the students' copies of the course's other units say."""
         rivals = []
         for unit in set(self.folder.units()) - {self.unit.name}:
-            for source in master_paths(self.folder, unit):
+            for source in self.folder.source(unit).glob("*.ipynb"):
                 released = self.folder.release(unit) / source.name
                 with suppress(Unreadable):
                     cells, _ = read_notebook(

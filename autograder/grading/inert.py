@@ -1,4 +1,4 @@
-"""Make a student's Markdown and outputs harmless in the formgrader, which shows them as they are."""
+"""Make a student's Markdown and outputs harmless in the formgrader, which trusts them."""
 
 import re
 from typing import Any

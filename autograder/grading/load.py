@@ -8,6 +8,7 @@ from autograder.gradebook import Entry, Gradebook, Mark
 from autograder.grading.files import submitted_files
 from autograder.grading.master import Slot, Unit, load_unit
 from autograder.grading.record import Outcome, Record, read_record
+from autograder.lms.roster import ids_of_other_units
 from autograder.results import Finding, Question, Result
 
 MAX_NAMED = 5  # classmates named in one reason
@@ -19,7 +20,8 @@ def load_results(folder: CourseFolder, unit: str) -> list[Result]:
         work = load_unit(folder, unit, book.cells(unit))
         entries, submitters = book.entries(unit), set(folder.submitters(unit))
         results, identifiers = [], {}
-        for student in sorted(submitters.union(filter(folder.includes, book.students()))):
+        enrolled = set(filter(folder.includes, book.students()))
+        for student in sorted(submitters | enrolled - ids_of_other_units(folder.root, unit)):
             entry = entries.get(student)
             if student not in submitters:
                 gone = "The gradebook holds marks for work that is no longer in submitted/."

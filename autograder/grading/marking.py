@@ -76,7 +76,7 @@ class Marking:
         return submission
 
     def _record(self, submission: Submission) -> None:
-        """Write the files, the gradebook and then the record, which alone marks the work as done."""
+        """Write the files, the gradebook and last the record, which marks the work as done."""
         student, record, unit = submission.student, submission.record, self.unit.name
         folder = self.folder.autograded(student, unit)
         submission.previous = submission.previous or self._graded_by_nbgrader(student)

@@ -10,7 +10,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from autograder import execution
+from autograder import execution, sources
 from autograder.errors import UserError
 from autograder.folder import CourseFolder
 from autograder.grading.cells import Cell, Unreadable, lines, names_set, read_notebook
@@ -128,7 +128,10 @@ def load_unit(folder: CourseFolder, name: str, stored: dict[Key, StoredCell]) ->
 
 
 def master_paths(folder: CourseFolder, unit: str) -> list[Path]:
-    return sorted(folder.source(unit).glob("[!.]*.ipynb"))
+    """The unit's notebooks. A stray copy of one is not among them, unless it was released."""
+    every = folder.source(unit).glob("*.ipynb")
+    released = [path for path in every if (folder.release(unit) / path.name).exists()]
+    return sorted({*sources.master_paths(folder.source(unit)), *released})
 
 
 def _read(path: Path) -> tuple[list[Cell], dict[str, Any]]:

@@ -147,7 +147,7 @@ def _remove_cell(db: Session, notebook: api.Notebook, row: Any) -> None:
     manual += sum(bool(comment.manual_comment) for comment in comments)
     if manual:
         raise UserError(
-            f"The cell {row.name} is gone from the master {notebook.name}.ipynb, or has changed its "
+            f"The cell {row.name} is gone from {notebook.name}.ipynb, or has changed its "
             f"kind, and the gradebook holds manual marks or comments on it ({manual}). Put it back "
             "(it may be worth 0 points), or clear them in the formgrader first."
         )
