@@ -1,9 +1,6 @@
 """Under either grader, a master earns every automatic point and a blank copy none."""
 
-import csv
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import nbformat
@@ -13,6 +10,8 @@ from nbgrader.converters import Autograde, GenerateAssignment
 from nbgrader.coursedir import CourseDirectory
 from traitlets.config import Config
 
+from autograder.folder import CourseFolder
+from autograder.grading.run import grade
 from tests.notebooks.units import MASTERS, ROOT, each, graded, points, read, released
 
 pytestmark = pytest.mark.filterwarnings("ignore::sqlalchemy.exc.SAWarning")  # from nbgrader
@@ -46,25 +45,24 @@ def nbgrader_scores(course):
     Autograde(coursedir=course, config=Config({"Execute": {"timeout": 600}})).start()
     with Gradebook(course.db_url) as gradebook:
         return {
-            work.student_id: {grade.name: grade.auto_score for grade in work.notebooks[0].grades}
+            work.student_id: {mark.name: mark.auto_score for mark in work.notebooks[0].grades}
             for work in gradebook.assignment_submissions(course.assignment_id)
         }
 
 
 def autograder_scores(course):
-    command = [sys.executable, "-m", "autograder", "grade", course.assignment_id]
-    outcome = subprocess.run(command, cwd=course.root, capture_output=True, text=True)
-    assert outcome.returncode == 0, outcome.stdout + outcome.stderr
-    with Path(course.root, "grades", f"{course.assignment_id}.csv").open(
-        encoding="utf-8-sig"
-    ) as table:
-        return {row["student_id"]: row for row in csv.DictReader(table)}
+    results = grade(CourseFolder.open(Path(course.root)), course.assignment_id, quiet=True)
+    assert not any(result.reasons for result in results if result.student_id == "solved")
+    return {
+        result.student_id: {question.name: question.score for question in result.questions}
+        for result in results
+    }
 
 
 def marks(grader, root, master, submissions):
     scores = grader(course_folder(root, master, submissions))
     tests = points(graded(master, written=False))
-    return {student: {name: float(scores[student][name]) for name in tests} for student in scores}
+    return {student: {name: scores[student][name] for name in tests} for student in scores}
 
 
 both_graders = pytest.mark.parametrize("grader", [nbgrader_scores, autograder_scores])

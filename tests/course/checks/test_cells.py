@@ -176,3 +176,16 @@ def test_importing_checks_loads_no_heavy_library():
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     )
     assert not {"sklearn", "pandas", "matplotlib", "nbgrader"} & set(loaded.stdout.split())
+
+
+def test_a_first_check_imports_nothing():
+    """A grader imports once and forks for each student, who would pay for any later import."""
+    code = """
+import sys
+from course import checks
+before = set(sys.modules)
+assert checks.Array(unit="eV", digits=2).expect([1, 2]).mark("23 kcal/mol; 4/2 eV").passed
+assert checks.Function(example=(1,), forbid=["x"]).expect(abs, cases=[(2,)]).mark(abs).passed
+assert set(sys.modules) == before
+"""
+    subprocess.run([sys.executable, "-c", code], check=True)
