@@ -1,6 +1,7 @@
 """The grader's handle on the processes that run notebooks."""
 
 import json
+import math
 import os
 import shutil
 import sys
@@ -22,7 +23,12 @@ AHEAD = 128
 
 
 def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    """More workers than a container's quota would slow each of them towards its timeout."""
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    with suppress(OSError, ValueError):  # there is no quota
+        quota, period = map(int, Path("/sys/fs/cgroup/cpu.max").read_text().split())
+        return min(cores, math.ceil(quota / period))
+    return cores
 
 
 class Executor:

@@ -3,6 +3,8 @@
 import os
 import sys
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from importlib.util import find_spec
 from pathlib import Path
 
 from autograder.execution.launch import PACKAGE
@@ -28,6 +30,15 @@ def import_folders() -> list[Path]:
     return [Path(entry).resolve() for entry in sys.path if Path(entry).is_dir()]
 
 
+def places(package: str) -> list[Path]:
+    """Where a top-level package or module lies, if it can be imported."""
+    with suppress(ValueError):
+        if spec := find_spec(package):
+            files = [spec.origin] if spec.has_location and spec.origin else []
+            return [Path(place).resolve() for place in spec.submodule_search_locations or files]
+    return []
+
+
 def secrets(hidden: Sequence[Path]) -> list[Path]:
     """The hidden folders, where their links lead, and every copy of the shipped masters."""
     links = [path for folder in hidden for path in folder.glob("*") if path.is_symlink()]
@@ -38,25 +49,23 @@ def secrets(hidden: Sequence[Path]) -> list[Path]:
 def readable(hidden: Sequence[Path], imported: set[str]) -> set[Path]:
     """Files and folders to allow, before any secret is cut out of them."""
     paths = [*map(Path, SYSTEM), *(prefix / part for prefix in prefixes() for part in IN_A_PREFIX)]
+    paths += [place for package in imported for place in places(package)]
     for folder in import_folders():
         if is_library(folder):
             paths.append(folder)
-            continue
-        # A checkout or a folder on PYTHONPATH holds more than modules: its history, for one.
-        secret = within(folder, hidden)
-        for path in folder.iterdir():
-            if _module_name(path) in imported or (_is_module(path) and not secret):
-                paths.append(path)
+        elif not within(folder, hidden):
+            # A checkout or a folder on PYTHONPATH holds more than modules: its history, for one.
+            paths += filter(_is_module, folder.iterdir())
     found = {path.resolve() for path in paths if os.access(path, os.F_OK)}
     return {path for path in found if found.isdisjoint(path.parents) or within(path, hidden)}
 
 
 def listable(hidden: Sequence[Path], imported: set[str]) -> Iterator[Path]:
     """The import folders, except those that touch a hidden folder and that nothing needs."""
+    needed = {place.parent for package in imported for place in places(package)}
     for folder in import_folders():
         touches = within(folder, hidden) or any(path.is_relative_to(folder) for path in hidden)
-        needed = is_library(folder) or any(_module_name(p) in imported for p in folder.iterdir())
-        if needed or not touches:
+        if is_library(folder) or folder in needed or not touches:
             yield folder
 
 
@@ -79,10 +88,6 @@ def without(paths: Iterable[Path], hidden: Sequence[Path]) -> Iterator[Path]:
 
 def within(path: Path, folders: Iterable[Path]) -> bool:
     return any(path.is_relative_to(folder) for folder in folders)
-
-
-def _module_name(path: Path) -> str:
-    return path.stem if path.suffix == ".py" else path.name
 
 
 def _is_module(path: Path) -> bool:

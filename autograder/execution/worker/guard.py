@@ -18,7 +18,7 @@ from typing import Any
 from autograder.execution.survey import Survey
 from autograder.execution.worker.warm import follow
 
-MOST_WATCHED = 2500  # nearest first: each one is looked at after every cell
+MOST_WATCHED = 1500  # in a package, nearest first: each is looked at after every cell
 # What IPython, libraries and honest code all replace.
 UNWATCHED_PACKAGES = {"sys", "warnings", "getpass", "builtins", "IPython", "__main__"}
 UNWATCHED_BUILTINS = {"input", "display", "get_ipython", "exit", "quit", "help", "_"}
@@ -40,7 +40,7 @@ class Guard:
         for name, value in vars(builtins).items():
             if callable(value) and name not in UNWATCHED_BUILTINS:
                 self.watch(builtins, name)
-        self.learn({path.partition(".")[0] for path in survey.relied_on} | {"builtins"})
+        self.learn({_package(path) for path in survey.relied_on} | {"builtins"})
 
     def learn(self, packages: set[str]) -> None:
         """Note how these packages are now. Each has just been loaded."""
@@ -48,12 +48,14 @@ class Guard:
             if isinstance(owner, ModuleType) and owner.__name__ in packages - {"builtins"}:
                 del self._entries[key]  # loaded again
         for name, path in self._survey.meanings.items():
-            if path.partition(".")[0] in packages and _is_code(value := _resolve(path)):
+            if _package(path) in packages and _is_code(value := _resolve(path)):
                 self._meanings[name] = value
-        for path in self._survey.relied_on:
-            if path.partition(".")[0] in packages:
-                self._watch_path(path)
-        self._watch_what_they_use()
+        for package in sorted(packages):
+            most = len(self._entries) + MOST_WATCHED
+            for path in self._survey.relied_on:
+                if _package(path) == package:
+                    self._watch_path(path)
+            self._watch_what_they_use(package, most)
 
     @contextmanager
     def learning_helpers(self, namespace: dict[str, Any]) -> Iterator[None]:
@@ -108,7 +110,7 @@ class Guard:
         return sorted(name for name in in_helpers if not _is_from_a_library(name, namespace[name]))
 
     def _watch_path(self, path: str) -> None:
-        top = path.partition(".")[0]
+        top = _package(path)
         if top in UNWATCHED_PACKAGES or top not in sys.modules:
             return
         self.watch(sys.modules, top)
@@ -123,11 +125,13 @@ class Guard:
             self.watch(owner, name)
             self._queue.append(value)
 
-    def _watch_what_they_use(self) -> None:
+    def _watch_what_they_use(self, package: str, most: int) -> None:
+        """What comes from another package is kept in its place, but not looked into."""
         seen = {}
-        while self._queue and len(self._entries) < MOST_WATCHED:
+        while self._queue:
             value = self._queue.popleft()
-            if id(value) in seen:
+            home = value.__module__ if isinstance(value, FunctionType | type) else package
+            if id(value) in seen or _package(home) != package or len(self._entries) > most:
                 continue
             seen[id(value)] = value
             if isinstance(value, FunctionType):
@@ -147,12 +151,12 @@ class Guard:
             function.__kwdefaults__,
         )
         home = sys.modules.get(function.__globals__.get("__name__", ""))
-        if home is None or home.__name__.partition(".")[0] in UNWATCHED_PACKAGES:
+        if home is None or _package(home.__name__) in UNWATCHED_PACKAGES:
             return
         names = list(dict.fromkeys(_names_in(function.__code__)))
         modules = [vars(home).get(name) for name in names]
         for module in [home, *(m for m in modules if isinstance(m, ModuleType))]:
-            if module.__name__.partition(".")[0] in UNWATCHED_PACKAGES:
+            if _package(module.__name__) in UNWATCHED_PACKAGES:
                 continue
             for name in names:
                 value = vars(module).get(name, ABSENT)
@@ -162,8 +166,6 @@ class Guard:
                     self.watch(home, name)
 
     def _watch_class(self, kind: type) -> None:
-        if kind.__module__.partition(".")[0] in UNWATCHED_PACKAGES:
-            return
         for base in kind.__mro__[:-1]:
             for name, value in vars(base).items():
                 if isinstance(value, FunctionType | property | classmethod | staticmethod):
@@ -171,8 +173,12 @@ class Guard:
                     self.watch(kind, name)  # where it would be overridden
 
 
+def _package(path: str | None) -> str:
+    return str(path).partition(".")[0]
+
+
 def _resolve(path: str) -> Any:
-    values = [sys.modules.get(path.partition(".")[0]), *(value for *_, value in follow(path))]
+    values = [sys.modules.get(_package(path)), *(value for *_, value in follow(path))]
     return values[-1] if len(values) == path.count(".") + 1 else None
 
 
@@ -196,7 +202,7 @@ def _is_code(value: Any) -> bool:
 
 def _is_from_a_library(name: str, value: Any) -> bool:
     """Such as `abs` after `from numpy import *`."""
-    package = str(getattr(value, "__module__", None)).partition(".")[0]
+    package = _package(getattr(value, "__module__", None))
     return package != "__main__" and getattr(sys.modules.get(package), name, ABSENT) is value
 
 

@@ -20,6 +20,7 @@ class ProvidedModules:
             str(file): file.read_bytes()
             for name in self._names & relied_on
             for file in (*folder.glob(f"{name}.py"), *folder.glob(f"{name}/**/*.py"))
+            if file.is_file()
         }
         for name in self._names:
             sys.modules.pop(name, None)

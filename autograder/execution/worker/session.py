@@ -1,10 +1,8 @@
 """A worker's life: warm up, move into a scratch folder, then run the cells that it is sent."""
 
 import ast
-import errno
 import os
 import signal
-import socket
 import sys
 import tempfile
 import warnings
@@ -16,9 +14,9 @@ from typing import IO, Any
 from IPython.core.inputtransformer2 import TransformerManager
 
 from autograder.execution import wire
-from autograder.execution.jobs import MB, Limits
+from autograder.execution.jobs import Limits
 from autograder.execution.survey import Survey
-from autograder.execution.worker import warm
+from autograder.execution.worker import causes, warm
 from autograder.execution.worker.guard import Guard
 from autograder.execution.worker.outputs import Outputs, Stream
 from autograder.execution.worker.provided import ProvidedModules
@@ -62,6 +60,8 @@ class Session:
 
     def serve(self, requests: IO[bytes], replies: IO[bytes]) -> None:
         self._move_in(Path(wire.receive(requests)["scratch"]))
+        if sys.platform != "win32":  # a child that held the pipe would hide a crash
+            os.register_at_fork(after_in_child=replies.close)
         wire.send(replies, "ready")
         while request := wire.receive(requests):
             concerns = self._run(**request)
@@ -124,7 +124,9 @@ class Session:
             self._outputs.widgets.clear()
             if not self._outputs.has("error"):
                 self._outputs.error(describe(error, self._shell.cells))
-            concerns += self._explain(error)
+            concerns += causes.limits_met(error, self._limits, self._sandbox is not None)
+            if is_given:
+                concerns += causes.things_withheld(error, self._home)
             if moved and is_test:
                 concerns.append("failed after the student's code had changed the working folder")
         return concerns
@@ -139,18 +141,6 @@ class Session:
     def _restore(self) -> None:
         for name in self._guard.restore():
             self._concerns.append(f"changed {name}, which tests rely on; it was put back")
-
-    def _explain(self, error: BaseException) -> Iterator[str]:
-        """Errors that may be the grader's doing, and so are not simply the student's."""
-        if isinstance(error, SystemExit):
-            yield "called exit()"
-        for cause in (error, error.__cause__, error.__context__):
-            if isinstance(cause, MemoryError):
-                yield f"asked for more than {self._limits.memory // MB} MB of memory"
-            elif isinstance(cause, OSError) and cause.errno == errno.EFBIG:
-                yield f"wrote a file of more than {self._limits.file_size // MB} MB"
-            elif self._sandbox and isinstance(cause, PermissionError | socket.gaierror):
-                yield "was refused the network, or something else outside its own folder"
 
     @contextmanager
     def _in_folder(self, is_given: bool) -> Iterator[bool]:

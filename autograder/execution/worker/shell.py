@@ -93,7 +93,7 @@ class WidgetLine(comm.DummyComm):
 
 
 class ZMQInteractiveShell(InteractiveShell):
-    """Libraries know a notebook by this class name, by `kernel` and by IPKernelApp in `config`."""
+    """Libraries know a notebook by this name, its module's alias, `kernel` or IPKernelApp."""
 
     kernel = SimpleNamespace(get_parent=lambda: {"header": {"msg_id": "cell"}})
     outputs: Outputs
@@ -170,6 +170,7 @@ def make_shell(outputs: Outputs) -> ZMQInteractiveShell:
     for installer in ("pip", "conda", "mamba", "micromamba", "uv"):
         shell.register_magic_function(_install_nothing, "line", installer)
     warnings.filterwarnings("ignore", "To exit: use")
+    sys.modules["ipykernel.zmqshell"] = sys.modules[__name__]
     comm.create_comm = WidgetLine
     builtins.input = getpass.getpass = _no_input
     sys.stdout, sys.stderr = Stream("stdout", outputs), Stream("stderr", outputs)

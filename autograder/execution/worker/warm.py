@@ -4,7 +4,6 @@ import importlib
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from importlib.util import find_spec
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -20,6 +19,10 @@ REHEARSALS = {
     "pandas": [
         "import io, pandas as pd\nx = pd.read_csv(io.StringIO('a,b\\n1.5,c'))\nprint(x)\n"
         "display(x.groupby('b').a.mean())\nx.describe()"
+    ],
+    "sklearn": [
+        "import sys\nfrom sklearn.utils import check_X_y\ncheck_X_y([[1.0]], [1])",
+        "x = sys.modules['pandas'].DataFrame({'a': [1.0]})\ncheck_X_y(x, x.a)",
     ],
 }
 FIGURE = (
@@ -68,7 +71,5 @@ def rehearse(shell: ZMQInteractiveShell, draws: bool) -> None:
 
 def _is_installed(package: str, hidden: Sequence[Path]) -> bool:
     """The parent is not confined, so it runs no file of the course's."""
-    if (spec := find_spec(package)) is None:
-        return False
-    places = [Path(p).resolve() for p in spec.submodule_search_locations or [spec.origin or ""]]
+    places = paths.places(package)
     return not any(paths.within(p, hidden) and not paths.is_library(p.parent) for p in places)

@@ -146,6 +146,14 @@ def test_data_files_are_found_after_a_change_of_folder(executor, tmp_path):
     assert result.concerns == []
 
 
+@pytest.mark.parametrize(
+    ("source", "concerns"),
+    [("open('../../data.csv')", 1), ("import os\nos.environ['DATA']", 1), ("open('a.csv')", 0)],
+)
+def test_a_test_that_needs_what_the_grader_withholds_is_reported(executor, source, concerns):
+    assert len(run(executor, check(source)).concerns) == concerns
+
+
 def test_a_master_that_changes_folder_is_left_to_do_so():
     cells = [
         Cell("import os\nos.mkdir('a')\nos.chdir('a')"),

@@ -96,6 +96,15 @@ def test_what_c_code_writes_is_kept_and_comes_before_the_result(executor):
     assert [o.get("text") for o in result.cells[0].outputs] == ["out\ufffd", "err", None]
 
 
+def test_work_in_parallel_runs(executor):
+    threads = "from concurrent.futures import *\nlist(ThreadPoolExecutor(2).map(abs, [-1]))"
+    jobs = "from joblib import *\nParallel(n_jobs=-1)([delayed(abs)(-1)])"
+    result = run(executor, threads, jobs, "import multiprocessing as m\nm.Pool(2).map(abs, [-1])")
+    assert [value(cell) for cell in result.cells[:2]] == ["[1]", "[1]"]
+    # A pool needs a /dev/shm of its own, which some systems do not let us mount.
+    assert "was refused" in "".join(result.concerns) or value(result.cells[2]) == "[1]"
+
+
 def test_a_mistyped_magic_is_an_error(executor):
     assert errors(run(executor, check("%nonsense"))) == ["UsageError"]
 
