@@ -9,6 +9,7 @@ from typing import Any
 MAX_CELLS = 5_000
 DEFINITION = re.compile(r"^(?:async +def|def|class) +(\w+)", re.MULTILINE)
 ASSIGNMENT = re.compile(r"^([\w(\[][\w, ()\[\]]{0,200})(?::[^=\n]{1,100})?=(?!=)", re.MULTILINE)
+IMPORT = re.compile(r"^(?:import [\w., ]*\w|from [\w.]+ import [\w*, ]*[\w*])", re.MULTILINE)
 TARGETS = re.compile(r"[(\[]?(?:\w+ *, *)*\w*[)\]]? *")
 
 
@@ -82,6 +83,10 @@ def names_set(code: str) -> set[str]:
     """The names that code defines or assigns at its top level. The code need not be valid."""
     targets = filter(TARGETS.fullmatch, ASSIGNMENT.findall(code))
     return {*DEFINITION.findall(code), *re.findall(r"\w+", " ".join(targets))}
+
+
+def imports(code: str) -> list[str]:
+    return IMPORT.findall(code)
 
 
 def _cell(raw: dict[str, Any]) -> Cell:

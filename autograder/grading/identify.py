@@ -8,11 +8,13 @@ from pathlib import PurePosixPath
 from autograder.folder import CourseFolder
 from autograder.grading.cells import Cell, Unreadable, lines, names_set, read_notebook
 from autograder.grading.files import EXCHANGE_FILES, Files
+from autograder.grading.layout import Doubt
 from autograder.grading.master import Master, Unit
-from autograder.grading.repair import Doubt, Repaired, repair
+from autograder.grading.repair import Repaired, repair
 
 MIGHT_BE_NOTEBOOK = ("", ".json", ".txt")  # what browsers and mail programs make of .ipynb
 ENOUGH = 0.5  # of a master's text, or of its answers, to call a notebook a copy of it
+NEARLY_ALL = 0.8  # of its text, to grade a notebook that is even more like another unit's
 
 
 @dataclass
@@ -65,22 +67,34 @@ class Identifier:
         master = max(
             self.unit.masters,
             key=lambda master: (
+                _shared(master.lines, text),
                 _likeness(master.lines, text) + _share_named(master, names),
                 master.name == PurePosixPath(name).stem,
             ),
         )
         likeness = _likeness(master.lines, text)
-        if likeness < 1:
-            for rival, rival_text in self._rivals:
-                if _likeness(rival_text, text) > max(likeness, ENOUGH):
-                    return f"is the work for {rival}, not for {self.unit.name}"
+        rival = self._closer_unit(master, text) if likeness < 1 else ""
+        if rival and likeness < NEARLY_ALL:
+            return f"is the work for {rival}, not for {self.unit.name}"
         if likeness < ENOUGH and not _answers_it(master, cells):
             return f"is not a copy of the work for {self.unit.name}"
         repaired = repair(master, cells)
-        if likeness < ENOUGH:
+        if rival:
+            repaired.doubts.append(Doubt(f"{name} is closer to the work for {rival}."))
+        elif likeness < ENOUGH:
             doubt = f"{name} has little of the master's text. Is it the right notebook?"
             repaired.doubts.append(Doubt(doubt, master.graded))
         return repaired
+
+    def _closer_unit(self, master: Master, text: set[str]) -> str:
+        """Another unit of the course that accounts for more of the notebook, if there is one."""
+        alike = [
+            (_shared(its, text), unit)
+            for unit, its in self._rivals
+            if _likeness(its, text) > ENOUGH
+        ]
+        shared, unit = max(alike, default=(0, ""))
+        return unit if shared > _shared(master.lines, text) else ""
 
     @cached_property
     def _rivals(self) -> list[tuple[str, set[str]]]:
@@ -95,12 +109,16 @@ class Identifier:
                     )
                     given = [cell for cell in cells if not cell.nbgrader.get("solution")]
                     rivals.append((unit, {line for cell in given for line in lines(cell.text)}))
-        return sorted(rivals, key=lambda rival: rival[0])
+        return rivals
+
+
+def _shared(expected: set[str], text: set[str]) -> int:
+    """How many characters of the expected lines are there."""
+    return sum(map(len, expected & text))
 
 
 def _likeness(expected: set[str], text: set[str]) -> float:
-    """How much of the expected text is there, by characters."""
-    return sum(map(len, expected & text)) / max(sum(map(len, expected)), 1)
+    return _shared(expected, text) / max(_shared(expected, expected), 1)
 
 
 def _share_named(master: Master, names: set[str]) -> float:

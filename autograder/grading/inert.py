@@ -21,7 +21,7 @@ _PLAIN_TAG = rf"""/?(?:{_TAGS})(?: +(?:{_ATTRIBUTES})=(["'])[\w .,:;/+=%#-]*\1)*
 TAG_START = re.compile(rf"<(?=[a-z/!?])(?!{_PLAIN_TAG}|https?://[\w./%#-]+>)", re.IGNORECASE)
 SCHEME = re.compile(r"\b(?:(?:java|vb)script|data(?=:(?!image/(?:png|jpeg|gif);)\w+/))(?=:)", re.I)
 MATHS_LINK = re.compile(r"\\(?=(?:href|require|style|class|cssId)\b)")
-ATTACHMENT = re.compile(r"attachment(?=:([^\s)\"'>]*))")
+ATTACHMENT = re.compile(r"attachment(?=:([^\s)\"'>]{0,255}))")
 ACTIVE_SVG = re.compile(r"<\s*(?:\w+:)?(?:script|foreignObject)|\bon\w+\s*=|script:|<!ENTITY", re.I)
 
 
@@ -58,7 +58,8 @@ def inert_output(output: dict[str, Any], count: int | None) -> dict[str, Any]:
             "evalue": as_string(output.get("evalue")),
             "traceback": list(map(as_string, traceback)) if isinstance(traceback, list) else [],
         }
-    shown = {"data": _inert_bundle(output.get("data")), "metadata": {}}
+    data = _inert_bundle(output.get("data")) or {"text/plain": "(An output that is not shown.)"}
+    shown = {"data": data, "metadata": {}}
     if kind == "execute_result":
         return {"output_type": kind, "execution_count": count, **shown}
     return {"output_type": "display_data", **shown}

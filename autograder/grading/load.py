@@ -67,7 +67,7 @@ def _scored(student: str, unit: Unit, record: Record, entry: Entry) -> Result:
                 findings=tuple(findings),
                 notebook=outcome.notebook,
                 title=slot.title,
-                answer=outcome.answer,
+                answer="" if outcome.blank else outcome.answer,
                 error="No answer was given." if outcome.blank and not score else outcome.error,
             )
         )

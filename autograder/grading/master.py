@@ -55,6 +55,20 @@ class Slot:
         self.lines = lines(self.shown)
         self.hidden = set(lines(self.text)) - set(self.lines)
 
+    def __str__(self) -> str:
+        """How a message names it."""
+        first_words = "".join(self.lines[:1])[:40]
+        return f"the cell {self.name}" if self.name else f'the cell "{first_words}"'
+
+    def is_unedited(self, cell: Cell) -> bool:
+        return lines(cell.text) == self.lines or cell.as_released
+
+    def new_lines(self, cell: Cell) -> str:
+        """What a student's version has that this one does not."""
+        given = {*self.lines, *self.hidden}
+        new = [line for line in cell.text.split("\n") if line.strip() not in given]
+        return "\n".join(new).strip("\n")
+
     def to_run(self, code: str) -> execution.Cell:
         is_theirs = self.is_answer or code not in (self.text, self.cell.text)
         return execution.Cell(code, self.is_test, is_theirs, self.name)
@@ -139,6 +153,8 @@ def _read(path: Path) -> tuple[list[Cell], dict[str, Any]]:
         return read_notebook(path.read_bytes())
     except Unreadable as error:
         raise UserError(f"{path} {error}.") from None
+    except OSError as error:
+        raise UserError(f"{path} cannot be read: {error.strerror}.") from None
 
 
 def _master(folder: CourseFolder, unit: str, path: Path, stored: dict[Key, StoredCell]) -> Master:

@@ -1,4 +1,4 @@
-"""The same grading behind plain `nbgrader autograde` and the formgrader's button.
+"""The same grading and feedback behind nbgrader's own commands and the formgrader's buttons.
 
 nbgrader hands each submitted file to an exporter, and a course may name its own. One is used here
 in place of preprocessors, since those never see a file that nbformat cannot read.
@@ -7,16 +7,19 @@ in place of preprocessors, since those never see a file that nbformat cannot rea
 from pathlib import Path
 from typing import Any
 
-from nbconvert.exporters import NotebookExporter
+from nbconvert.exporters import HTMLExporter, NotebookExporter
 from traitlets import Bool
 
 from autograder.errors import UserError
 from autograder.folder import CourseFolder
+from autograder.grading.load import load_results
 from autograder.grading.record import Record, read_record
 from autograder.grading.run import Grader
+from autograder.reports.feedback import feedback_page
+from autograder.results import Result
 
 
-class HeldOut(NotebookExporter):
+class Grading(NotebookExporter):
     sandbox = Bool(True, help="Whether to confine the students' code.").tag(config=True)
 
     _graded: tuple[str, str] | None = None
@@ -37,3 +40,20 @@ class HeldOut(NotebookExporter):
         if not notebook.exists():
             raise UserError(f"{filename} could not be graded.")
         return notebook.read_text(encoding="utf-8"), {**resources, "output_extension": ".ipynb"}
+
+
+class Feedback(HTMLExporter):
+    """This project's page in place of nbgrader's, which shows the hidden tests."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self._results: dict[str, dict[str, Result]] = {}
+
+    def from_filename(self, filename: str, resources: Any = None, **_: Any) -> tuple[str, Any]:
+        where = resources["nbgrader"]
+        unit = where["assignment"]
+        if unit not in self._results:
+            results = load_results(CourseFolder(Path.cwd(), self.config), unit)
+            self._results[unit] = {result.student_id: result for result in results}
+        page = feedback_page(unit, where["notebook"], self._results[unit][where["student"]])
+        return page, {**resources, "output_extension": ".html"}

@@ -40,12 +40,17 @@ class Record:
 
     def describes(self, fingerprint: str, entry: Entry | None) -> bool:
         """Whether this is about the present work, and the gradebook holds the same scores."""
-        saved = {key: mark.auto for key, mark in entry.marks.items()} if entry else {}
-        scores = {outcome.key: outcome.score for outcome in self.outcomes}
+        saved = {key: _rough(mark.auto) for key, mark in (entry or Entry()).marks.items()}
+        scores = {outcome.key: _rough(outcome.score) for outcome in self.outcomes}
         return self.fingerprint == fingerprint and (self.failed or saved == scores)
 
     def save(self, folder: Path) -> None:
         write_whole(folder / RECORD, json.dumps(self, default=vars))
+
+
+def _rough(score: float | None) -> float | None:
+    """Some databases keep a score in single precision."""
+    return score and round(score, 3)
 
 
 def read_record(folder: Path) -> Record | None:

@@ -9,9 +9,10 @@ from itertools import takewhile
 from autograder.execution.jobs import CellRun, Output
 from autograder.grading.cells import Cell
 from autograder.grading.inert import FINDING
+from autograder.grading.layout import Doubt
 from autograder.grading.master import Slot
 from autograder.grading.record import Outcome
-from autograder.grading.repair import Doubt, Repaired, called
+from autograder.grading.repair import Repaired
 
 MAX_ANSWER, MAX_MESSAGE = 20_000, 2_000  # characters kept for the feedback
 SHORTEST_SECRET = 12  # a shorter line, such as `else:`, gives nothing away
@@ -67,7 +68,7 @@ class Scorer:
             for index, slot in enumerate(self.master.slots)
             if slot.is_graded
         }
-        self._doubt_the_machine()
+        self._doubt_the_set_up()
 
     @property
     def reasons(self) -> list[str]:
@@ -79,7 +80,7 @@ class Scorer:
         ]
 
     def _outcome(self, index: int, slot: Slot) -> Outcome:
-        answers = self._after_task(index) if slot.is_task else [self.cells[i] for i in slot.answers]
+        answers = [self.cells[i] for i in slot.answers] if slot.is_test else self._written(index)
         blank = bool(slot.answers) and self.repaired.blank.issuperset(slot.answers)
         text = "" if blank else "\n\n".join(cell.text.strip() for cell in answers).strip()
         work = ascii((text, [cell.attachments for cell in answers]))
@@ -99,22 +100,26 @@ class Scorer:
             if report and "verdict" in report
         ]
         if outcome.score < slot.points and not blank:
-            outcome.error = self._safe(
-                self._answer_error(answers) or _test_error(slot, run, bool(outcome.findings))
-            )
+            error = self._answer_error(answers) or _test_error(slot, run, bool(outcome.findings))
+            outcome.error = self._safe(error)
+            verdicts = {finding["verdict"] for finding in outcome.findings}
+            outcome.blank = verdicts == {"blank"} and not error
         return outcome
 
-    def _after_task(self, index: int) -> list[Cell]:
-        """A task has no answer cell: its answer is what the student put below it."""
-        slots, cells = self.master.slots, self.repaired.cells
-        below = takewhile(
-            lambda cell: cell.slot is None or not slots[cell.slot].is_graded,
-            cells[cells.index(self.cells[index]) + 1 :],
-        )
-        return [cell for cell in below if cell.slot is None or cell.text != slots[cell.slot].text]
+    def _written(self, index: int) -> list[Cell]:
+        """What a marker reads: an answer and any cells that continue it, or the work on a task."""
+        slots, cells, own = self.master.slots, self.repaired.cells, self.cells[index]
+        below = cells[cells.index(own) + 1 :]
+        if not slots[index].is_task:
+            return [
+                own,
+                *takewhile(lambda cell: cell.slot is None and cell.kind == own.kind, below),
+            ]
+        work = takewhile(lambda cell: cell.slot is None or not slots[cell.slot].is_graded, below)
+        return [cell for cell in work if cell.slot is None or cell.text != slots[cell.slot].text]
 
     def _answer_error(self, answers: list[Cell]) -> str:
-        for cell in answers:
+        for cell in reversed(answers):
             if cell in self.runs and (error := _error(self.runs[cell].outputs)):
                 return f"Your cell stopped with {_describe(error)}"
         return ""
@@ -125,16 +130,17 @@ class Scorer:
             return "(This message quoted a hidden test, and is not shown.)"
         return text[:MAX_MESSAGE]
 
-    def _doubt_the_machine(self) -> None:
-        """Points may have been lost through no fault of the student's."""
+    def _doubt_the_set_up(self) -> None:
+        """Points may have been lost to a broken set-up, and not to a wrong answer."""
         slots, student_has_run = self.master.slots, False
         for cell, run in self.runs.items():
             slot = None if cell.slot is None else slots[cell.slot]
             student_has_run |= slot is None or slot.is_answer or slot.text != cell.text
             error = _error(run.outputs)
-            is_set_up = not student_has_run and slot is not None and not slot.is_test
+            is_given = slot is not None and not (slot.is_test or slot.is_answer)
+            is_set_up = slot and is_given and (not student_has_run or slot.text != cell.text)
             if error and (is_set_up or OUTSIDE_ERRORS.match(error["ename"])):
-                where = called(slot) if slot else "an added cell"
+                where = slot or "an added cell"
                 cause = error["ename"] if slot and slot.hidden else self._safe(_describe(error))
                 text = f"Points may be lost because {where} stopped with {cause[:200]}"
                 self.doubts.append(Doubt(text, slots[cell.slot :]))

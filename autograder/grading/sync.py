@@ -62,8 +62,7 @@ def _comes_before_saving(step: Any) -> bool:
 
 def _create_tables(connection: sqlalchemy.Connection) -> None:
     """As nbgrader's Gradebook does, which needs an `alembic` program on the PATH for it."""
-    is_new = not sqlalchemy.inspect(connection).get_table_names()
-    if is_new:
+    if not sqlalchemy.inspect(connection).has_table("grade"):
         MigrationContext.configure(connection).stamp(ScriptDirectory(ALEMBIC_DIR), "head")
     api.Base.metadata.create_all(connection)
 

@@ -10,6 +10,12 @@ from autograder.reports.pages import render
 from autograder.results import Result
 
 
+def feedback_page(unit: str, notebook: str, result: Result) -> str:
+    questions = [question for question in result.questions if question.notebook == notebook]
+    part = notebook if len(questions) < len(result.questions) else ""
+    return render("feedback.html", unit=unit, notebook=part, result=result, questions=questions)
+
+
 def write_feedback(folder: CourseFolder, unit: str, results: Sequence[Result]) -> None:
     """Write feedback/STUDENT/UNIT/NOTEBOOK.html for everyone who handed something in."""
     notebooks = [path.stem for path in master_paths(folder, unit)]
@@ -18,14 +24,7 @@ def write_feedback(folder: CourseFolder, unit: str, results: Sequence[Result]) -
             continue
         place = folder.feedback(result.student_id, unit)
         for notebook in notebooks:
-            page = render(
-                "feedback.html",
-                unit=unit,
-                notebook=notebook if len(notebooks) > 1 else "",
-                result=result,
-                questions=[each for each in result.questions if each.notebook == notebook],
-            )
-            write_whole(place / f"{notebook}.html", page)
+            write_whole(place / f"{notebook}.html", feedback_page(unit, notebook, result))
         graded = folder.autograded(result.student_id, unit)
         for name in EXCHANGE_FILES:
             (place / name).unlink(missing_ok=True)

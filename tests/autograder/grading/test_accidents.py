@@ -127,6 +127,17 @@ def import_added_to_an_unlocked_cell(work):
     work["square"]["source"] = "square = lambda x: mul(x, x)"
 
 
+@accident(says="lost some lines")
+def import_taken_out_of_an_unlocked_cell(work):
+    work.cells[1]["source"] = "twelve = 12"
+    work["total"]["source"] = "total = twelve"
+
+
+@accident("review", [2, 0, None], "SyntaxError")
+def unlocked_cell_broken(work):
+    work.cells[1]["source"] += "\noops("
+
+
 @accident(scores=[2, 0, None], says="not to run")
 def a_test_tagged_to_be_skipped(work):
     work["total"]["source"] = "total = 1"
@@ -154,6 +165,24 @@ def answer_in_a_new_cell_below(work):
 @accident(without=["total"])
 def answer_in_a_new_cell_above(work):
     work.add("test_square", SUM)
+
+
+@accident(without=["total"])
+def answer_worked_out_over_several_new_cells(work):
+    for code in ("total += 2", "total = 10", "total = 5"):
+        work.add("test_square", code)
+
+
+@accident(without=["total"])
+def all_answers_in_one_cell_at_the_end(work):
+    work["square"]["source"] = ""
+    work.add("test_total", f"{RIGHT['square']}\n{SUM}")
+
+
+@accident()
+def function_split_by_an_editor_that_drops_labels(work):
+    work["square"]["source"] = "def square(x):\n    y = x"
+    work.add("square", "    return x * y")
 
 
 @accident(without=["square"])
@@ -217,6 +246,11 @@ def helper_cells(work):
 @accident(says="typed in another cell", without=["why"])
 def written_answer_in_a_new_cell(work):
     work.add("why", RIGHT["why"], "markdown")
+
+
+@accident(without=["why"])
+def written_answer_in_a_new_code_cell(work):
+    work.add("why", RIGHT["why"])
 
 
 @accident(without=["why"])
@@ -428,6 +462,7 @@ def course(tmp_path_factory):
     ]
     courses.write_master(folder, other, unit="ps2")
     courses.release(folder, "ps2")
+    courses.write_master(folder, courses.problem_set()[1:2], unit="tiny")  # a part of any other
     for name, expected in ACCIDENTS.items():
         work = Work(folder, {cell: RIGHT[cell] for cell in RIGHT if cell not in expected.without})
         files = expected.do(work)

@@ -172,3 +172,8 @@ def test_the_template_puts_this_grader_behind_nbgrader_autograde(tmp_path):
     assert "<script" not in (folder.autograded("damaged", UNIT) / "work.ipynb").read_text("utf-8")
     assert emptied.score is None
     assert courses.gradebook_contents(folder)["emptied", "work"]["grades"]["test_total"][0] is None
+
+    courses.mark(folder, "damaged", "why", 1, "A later comment.")
+    status, log = nbgrader(folder, "generate_feedback", UNIT, "--force")
+    page = (folder.feedback("damaged", UNIT) / "work.html").read_text("utf-8")
+    assert status == 0 and "A later comment." in page and "144" not in page

@@ -119,7 +119,8 @@ def formgrader(folder, tmp_path):
     settings["jpserver_extensions"] = dict.fromkeys(
         ["jupyterlab", "notebook", "jupyter_lsp", "notebook_shim"], False
     )
-    (tmp_path / "jupyter_server_config.json").write_text(json.dumps({"ServerApp": settings}))
+    config = {"ServerApp": settings, "IdentityProvider": {"cookie_options": {"path": "/"}}}
+    (tmp_path / "jupyter_server_config.json").write_text(json.dumps(config))
     places = dict.fromkeys(["JUPYTER_CONFIG_DIR", "JUPYTER_RUNTIME_DIR"], str(tmp_path))
     server = subprocess.Popen(
         [sys.executable, "-m", "jupyter_server"],

@@ -103,3 +103,15 @@ def test_names_set():
     code = "a = 1\nb, c = 2, 3\nd: int = 4\ndef e(f=1):\n    g = 1\nh == 1\ni[j] = 2\nprint(k=1)"
     assert names_set(code) == set("abcde")
     assert names_set("[m, n] = 1, 2") == {"m", "n"}
+
+
+def test_what_a_stub_provides_still_runs_when_its_answer_is_in_a_new_cell(tmp_path):
+    cells = [
+        courses.answer("double", "x = 21\n" + courses.solution("double = 2 * x")),
+        courses.check("test_double", "assert double == 42", 1),
+    ]
+    folder = courses.released_course(tmp_path, cells=cells)
+    work = Work(folder, {})
+    work.add("test_double", "double = x + x")
+    work.hand_in("ann")
+    assert courses.graded(folder)["ann"].score == 1
