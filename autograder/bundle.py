@@ -1,6 +1,7 @@
 """Pack this distribution's own packages into a zip that pip can install."""
 
 import json
+import os
 import re
 import zipfile
 from collections.abc import Mapping
@@ -12,7 +13,8 @@ from autograder.shipped import PACKAGE
 
 DISTRIBUTION = "heldout-course"
 AUTOGRADER_ONLY = {
-    "babel", "filelock", "nbformat", "nbgrader", "nh3", "psutil", "py-landlock", "pyseccomp", "rich",
+    "babel", "filelock", "nbformat", "nbgrader", "nh3", "psutil", "py-landlock", "pyseccomp",
+    "rich",
 }  # fmt: skip
 
 Files = dict[str, bytes]
@@ -25,12 +27,12 @@ def requirements(for_students: bool) -> list[str]:
 
 
 def read_folder(folder: Path, prefix: str = "") -> Files:
-    paths = (path.relative_to(folder) for path in sorted(folder.rglob("*")) if path.is_file())
-    return {
-        prefix + path.as_posix(): (folder / path).read_bytes()
-        for path in paths
-        if not any(map(is_litter, path.parts))
-    }
+    files = {}
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        folders[:] = sorted(name for name in folders if not is_litter(name))
+        for path in (Path(parent, name) for name in sorted(names) if not is_litter(name)):
+            files[prefix + path.relative_to(folder).as_posix()] = path.read_bytes()
+    return files
 
 
 def write_folder(folder: Path, files: Mapping[str, bytes]) -> None:

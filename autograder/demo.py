@@ -15,7 +15,7 @@ from autograder.lms.collect import collect
 from autograder.release import release
 from autograder.results import Result
 from autograder.shipped import TEMPLATES
-from autograder.sources import MARKER, grading_of, read_cells, text_of
+from autograder.sources import MARKER, read_cells
 from autograder.start import MASTER, init
 from autograder.terminal import say, show_collected, show_export, show_files
 
@@ -57,11 +57,9 @@ def _download(folder: CourseFolder, script: Script) -> Files:
     unit = script["unit"]
     blank = (folder.release(unit) / MASTER).read_bytes()
     solutions = {
-        grading_of(cell)["grade_id"]: "\n".join(
-            line for line in text_of(cell).splitlines() if not MARKER.search(line)
-        )
+        cell.name: "\n".join(line for line in cell.text.splitlines() if not MARKER.search(line))
         for cell in read_cells(folder.source(unit) / MASTER)
-        if grading_of(cell).get("solution")
+        if cell.nbgrader.get("solution")
     }
     files = {}
     for student in script["students"]:
@@ -85,11 +83,11 @@ def _work(script: Script, student: Script, blank: bytes, solutions: dict[str, st
     answers[identifier] = f'{identifier} = "{student["username"]}"'
     answers[script["written_cell"]] = _written(script, student)["text"]
     notebook = json.loads(blank)
-    notebook["cells"] = [
-        cell | {"source": answers.get(grading_of(cell).get("grade_id"), cell["source"])}
-        for cell in notebook["cells"]
-        if grading_of(cell).get("grade_id") not in student.get("deleted", [])
-    ]
+    for cell in list(notebook["cells"]):
+        name = cell["metadata"].get("nbgrader", {}).get("grade_id")
+        cell["source"] = answers.get(name, cell["source"])
+        if name in student.get("deleted", []):
+            notebook["cells"].remove(cell)
     data = json.dumps(notebook, indent=1).encode()
     return data[: len(data) // 2] if student.get("cut_short") else data
 

@@ -1,7 +1,7 @@
 """Send the marks back: the table, the platform's sheet, the feedback and the class report."""
 
 from dataclasses import dataclass, field, replace
-from datetime import datetime
+from datetime import UTC, datetime
 from pathlib import Path
 
 from autograder.bundle import write_zip
@@ -9,10 +9,12 @@ from autograder.errors import UserError
 from autograder.folder import CourseFolder
 from autograder.grading.load import load_results
 from autograder.lms import late
+from autograder.lms.columns import Wanted
 from autograder.lms.dates import read_time
-from autograder.lms.fill import describe, fill, is_student_view, match_rows, scale
+from autograder.lms.fill import describe, fill, has_mark, is_student_view, match_rows, scale
 from autograder.lms.roster import Attempt, Student, load_roster, save_roster
-from autograder.lms.sheets import Row, Sheet, Wanted, read_sheet
+from autograder.lms.sheets import Row, Sheet, read_sheet
+from autograder.lms.table import ExcelTable
 from autograder.replaced import keep_replaced
 from autograder.reports.class_report import write_report
 from autograder.reports.feedback import write_feedback
@@ -109,8 +111,10 @@ def _penalise(folder: CourseFolder, unit: str, marks: Marks) -> None:
         if result.score is not None:
             attempt = marks.attempts.get(result.student_id, Attempt("folder"))
             time = datetime.fromisoformat(attempt.time) if attempt.time else None
+            if result.submitted_at:  # from nbgrader's exchange
+                time = result.submitted_at.replace(tzinfo=UTC)
             student = marks.students[result.student_id]
-            hand_ins.append(late.HandIn(student, result.submitted_at or time, attempt.late))
+            hand_ins.append(late.HandIn(student, time, attempt.late))
     lateness = late.assess(late.load_policy(folder.root, unit, folder.units()), hand_ins)
     marks.doubts = lateness.doubts
     for place, result in enumerate(marks.results):
@@ -178,7 +182,14 @@ def _fill_sheet(
         exported.summary.append(f"They are scaled from {max_score:g} points to {sheet.maximum}.")
     if sheet.header:
         exported.summary.append("Delete the rows above the header before you upload the sheet.")
+    if isinstance(sheet.table, ExcelTable):
+        exported.summary.append("Save the workbook as CSV before you upload it.")
     exported.lists |= {
+        "No final mark here, so the sheet's mark stays": [
+            f"{describe(row)}: {row.mark}"
+            for row in sheet.rows
+            if has_mark(row) and row not in final
+        ],
         "Not written: the sheet's mark stays (--replace writes over a number)": filled.kept,
         "Written over": filled.replaced,
         "Not in the sheet": [r.student_id for r in results if r.student_id not in rows],

@@ -1,12 +1,12 @@
 """Look for solutions and hidden tests in what students are about to get."""
 
 import html
-import json
 import re
 from pathlib import Path
 
 from autograder.bundle import Files
-from autograder.sources import MARKER, grading_of, read_cells, text_of
+from autograder.grading.cells import read_notebook
+from autograder.sources import MARKER, read_cells
 
 SHORTEST_SECRET = 25  # characters; anything shorter turns up by chance
 
@@ -15,13 +15,11 @@ def removed_parts(masters: list[Path], release: Path) -> dict[str, list[str]]:
     """For each cell, the lines of the master that the students' copy lacks."""
     parts = {}
     for master in masters:
-        copy = {
-            grading_of(c).get("grade_id"): text_of(c) for c in read_cells(release / master.name)
-        }
+        copy = {c.name: c.text for c in read_cells(release / master.name)}
         for cell in read_cells(master):
-            if name := grading_of(cell).get("grade_id"):
+            if name := cell.name:
                 kept = {_squeeze(line) for line in copy.get(name, "").splitlines()}
-                lines = [line for line in text_of(cell).splitlines() if not MARKER.search(line)]
+                lines = [line for line in cell.text.splitlines() if not MARKER.search(line)]
                 lines = [line for line in map(_squeeze, lines) if line and line not in kept]
                 if len("".join(lines)) >= SHORTEST_SECRET:
                     parts[f"`{name}` of {master.name}"] = lines
@@ -53,7 +51,7 @@ def _text(name: str, data: bytes) -> str:
     if name.endswith(".html"):
         return html.unescape(re.sub(r"<[^<>]*>", "", text))
     if name.endswith(".ipynb"):
-        return "\n".join(map(text_of, json.loads(text)["cells"]))
+        return "\n".join(cell.text for cell in read_notebook(data)[0])
     return text
 
 

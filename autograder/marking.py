@@ -24,6 +24,11 @@ def serve(folder: CourseFolder, page: str, options: Sequence[str]) -> None:
     from jupyter_server.serverapp import ServerApp
 
     os.chdir(folder.root)
-    ServerApp.launch_instance(
-        [f"--ServerApp.default_url={page}", "--ServerApp.open_browser=True", *options]
-    )
+    settings = [
+        f"--ServerApp.default_url={page}",
+        "--ServerApp.open_browser=True",
+        "--ServerApp.log_level=WARN",
+        # Otherwise the formgrader confines the login to the first page, and loads no submission.
+        "--IdentityProvider.cookie_options=path=/",
+    ]
+    ServerApp.launch_instance([*settings, *options])

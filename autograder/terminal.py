@@ -29,9 +29,11 @@ def show_list(heading: str, lines: Sequence[str]) -> None:
 def show_files(files: Mapping[str, Path]) -> None:
     width = max(map(len, files))
     for label, path in files.items():
-        say(
-            f"{label:{width}}  {os.path.relpath(path) if path.is_relative_to(Path.cwd()) else path}"
-        )
+        say(f"{label:{width}}  {short(path)}")
+
+
+def short(path: Path) -> str:
+    return str(path).removeprefix(f"{Path.cwd()}{os.sep}")
 
 
 def count(number: int, noun: str) -> str:

@@ -7,10 +7,11 @@ from tempfile import TemporaryDirectory
 from autograder.bundle import Files, read_folder, write_folder
 from autograder.errors import UserError
 from autograder.folder import CONFIG, CourseFolder
+from autograder.grading.cells import lines
 from autograder.grading.run import grade
 from autograder.results import Result
 from autograder.shipped import MASTERS, TEMPLATES, shipped_units
-from autograder.sources import master_paths, read_cells, text_of
+from autograder.sources import master_paths, read_cells
 
 # The settings that bear on marks. The others name the real course's folders and gradebook.
 SECTIONS = (
@@ -59,9 +60,9 @@ def try_notebook(path: Path, sandbox: bool) -> tuple[str, Result]:
     )
     sources = {unit: MASTERS / unit for unit in shipped_units()}
     own = {unit: folder.source(unit) for unit in folder.units()} if folder else {}
-    lines = _lines(path)
+    work = _lines(path)
     likeness = {
-        unit: max(_share(_lines(master), lines) for master in master_paths(source))
+        unit: max(_share(_lines(master), work) for master in master_paths(source))
         for unit, source in (sources | own).items()
     }
     best = max(likeness.values(), default=0)
@@ -87,7 +88,7 @@ def try_notebook(path: Path, sandbox: bool) -> tuple[str, Result]:
 
 
 def _lines(path: Path) -> set[str]:
-    return {line.strip() for cell in read_cells(path) for line in text_of(cell).splitlines()} - {""}
+    return {line for cell in read_cells(path) for line in lines(cell.text)}
 
 
 def _share(master: set[str], work: set[str]) -> float:

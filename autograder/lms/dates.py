@@ -4,7 +4,7 @@ import re
 from datetime import datetime
 from functools import cache
 
-from autograder.lms.sheets import words
+from autograder.lms.columns import words
 
 LANGUAGES = "en de fr es pt it nl ca gl sv da nb fi pl cs ro el tr ru uk"
 

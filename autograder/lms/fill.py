@@ -6,8 +6,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from autograder.errors import UserError
+from autograder.lms.columns import words
 from autograder.lms.roster import PLATFORM_NAMES, Student
-from autograder.lms.sheets import Row, Sheet, number, words
+from autograder.lms.sheets import Row, Sheet, number
 from autograder.lms.table import Changes
 
 # What a platform puts where there is no mark yet, and where there must be none.
@@ -24,6 +25,8 @@ class Filled:
 
 def match_rows(sheet: Sheet, students: Iterable[Student]) -> dict[str, Row]:
     """Each student's row, by id. A name never makes a match, and a doubt stops the export."""
+    if not sheet.rows:
+        raise UserError("The sheet has a header, but no row with a student's id.")
     by_key, by_alias = defaultdict(set), defaultdict(set)
     for row in sheet.rows:
         if re.fullmatch(r"\d[.,]\d+[Ee]\+\d+", row.key):
@@ -54,7 +57,7 @@ def match_rows(sheet: Sheet, students: Iterable[Student]) -> dict[str, Row]:
     if students and not owners:
         raise UserError(
             f"No student in the sheet handed in this unit: it has ids such as "
-            f"{sheet.rows[0].key if sheet.rows else 'none'}, the work such as "
+            f"{sheet.rows[0].key}, the work such as "
             f"{students[0].keys[0]}. Is it the sheet of another course or assignment?"
         )
     if sheet.platform == "moodle":
@@ -113,13 +116,17 @@ def fill(sheet: Sheet, marks: dict[Row, float], replace: bool) -> Filled:
         if number(row.mark) == number(text):
             continue
         conflict = f"{describe(row)}: the sheet has {row.mark}, the gradebook {text}"
-        if row.mark.casefold() not in NO_MARK:
+        if has_mark(row):
             if not replace or row.mark.casefold() in EXCUSED:
                 filled.kept.append(conflict)
                 continue
             filled.replaced.append(conflict)
         filled.changes[row.index, sheet.column] = text
     return filled
+
+
+def has_mark(row: Row) -> bool:
+    return row.mark.casefold() not in NO_MARK
 
 
 def describe(row: Row) -> str:

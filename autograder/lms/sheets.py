@@ -1,12 +1,11 @@
 """Find the students, the column for the mark and its maximum in a platform's sheet."""
 
 import re
-import unicodedata
-from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
 from autograder.errors import UserError
+from autograder.lms.columns import Wanted, choose_column, named_column, words
 from autograder.lms.table import Table, readings
 
 CANVAS_COLUMN = re.compile(r"(?P<title>.+?)\s*\((?P<id>\d+)\)", re.DOTALL)
@@ -18,9 +17,6 @@ CLOCK = re.compile(r"\d:\d\d")
 USERNAME = {
     "username", "user name", "benutzername", "nom d utilisateur", "nombre de usuario",
     "gebruikersnaam", "nome utente", "nome do usuario",
-}  # fmt: skip
-NOT_PART_OF_A_TITLE = {
-    "unit", "directed", "work", "assignment", "homework", "lab", "notebook", "held", "out", "and",
 }  # fmt: skip
 HEADER_SEARCH_ROWS = 20
 
@@ -49,16 +45,6 @@ class Sheet:
         return self.table.rows[self.header][self.column].strip()
 
 
-@dataclass(frozen=True)
-class Wanted:
-    """How to recognise the unit's column."""
-
-    unit: str
-    other_units: Collection[str] = ()
-    column: str | None = None  # the instructor's choice
-    download_title: str = ""
-
-
 def read_sheet(path: Path, wanted: Wanted) -> Sheet:
     sheets = [sheet for table in readings(path) if (sheet := _recognise(table, wanted))]
     if len(sheets) > 1:
@@ -70,12 +56,6 @@ def read_sheet(path: Path, wanted: Wanted) -> Sheet:
             "`<title> [Total Pts: 20] |<id>`). Download it again and keep its headers."
         )
     return sheets[0]
-
-
-def words(text: str) -> list[str]:
-    """Words and numbers, whatever their case, accents and punctuation."""
-    plain = "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
-    return [word.lstrip("0") or "0" for word in re.findall(r"[^\W\d_]+|\d+", plain.casefold())]
 
 
 def number(text: str) -> float | None:
@@ -137,7 +117,7 @@ def _canvas(grid: Grid, wanted: Wanted) -> Sheet | None:
     if not grid.find("id") or not (name or columns):
         return None
     key = grid.one("id")
-    column = _choose_column(grid, columns, wanted)
+    column = choose_column(grid.titles, columns, wanted)
     aliases = grid.find("id", "sis user id", "sis login id", "integration id")
     rows, maximum = [], ""
     for index in grid.body:
@@ -156,12 +136,14 @@ def _blackboard(grid: Grid, wanted: Wanted) -> Sheet | None:
     if not columns:
         return None
     if key is None:
-        raise UserError("This Blackboard sheet has no `Username` column. Download it in English.")
+        raise UserError(
+            "This Blackboard sheet has no `Username` column. Keep it, and keep its English name."
+        )
     # A calculated column, such as the total, is out of "up to" so many points.
     columns = {
         c: match for c, match in columns.items() if not re.match(r"\D", match["points"] or "")
     }
-    column = _choose_column(grid, columns, wanted)
+    column = choose_column(grid.titles, columns, wanted)
     maximum, _, shown_as = (columns[column]["points"] or "").partition(" ")
     if shown_as in ("Percentage", "Letter", "Text", "Complete/Incomplete"):
         raise UserError(
@@ -191,7 +173,7 @@ def _moodle(grid: Grid, wanted: Wanted) -> Sheet | None:
         top = _constant_after_marks(values)
     column = grid.one("grade")
     if wanted.column is not None:
-        column = _named_column(grid, dict(enumerate(grid.titles)), wanted.column)
+        column = named_column(grid.titles, dict(enumerate(grid.titles)), wanted.column)
     elif column is None and top is not None:
         column = top - 1
     if column is None or grid.find("scale"):
@@ -222,52 +204,3 @@ def _constant_after_marks(values: list[set[str]]) -> int | None:
         if maximum and all(mark is not None and mark <= maximum for mark in marks):
             return column
     return None
-
-
-def _choose_column(grid: Grid, columns: dict[int, re.Match[str]], wanted: Wanted) -> int:
-    titles = {column: match["title"] for column, match in columns.items()}
-    if not titles:
-        raise UserError(
-            "The sheet has no assignment's column. Create the assignment on the platform, then "
-            "download the sheet again."
-        )
-    if wanted.column is not None:
-        by_id = [column for column, match in columns.items() if match["id"] == wanted.column]
-        return by_id[0] if len(by_id) == 1 else _named_column(grid, titles, wanted.column)
-    free = [c for c, title in titles.items() if not _names_another_unit(title, wanted)]
-    fits = [c for c, title in titles.items() if words(title) == words(wanted.download_title)]
-    fits = fits or [c for c in free if _names_unit(titles[c], wanted.unit)]
-    if not fits and len(titles) == 1:
-        fits = free
-    if len(fits) != 1:
-        choices = "".join(f"\n  {grid.titles[column]}" for column in fits or titles)
-        raise UserError(
-            f"{len(fits) or 'No'} columns of the sheet are named like {wanted.unit}. "
-            f"Choose one with --column, by its title or its id:{choices}"
-        )
-    return fits[0]
-
-
-def _names_unit(title: str, unit: str) -> bool:
-    """`Unit 3`, `Cross-validation` and `03_cross_validation` name it. `Quiz 3` does not."""
-    own, said = set(words(unit)), set(words(title))
-    numbers = {word for word in own if word.isdigit()}
-    named = (own - numbers or own) <= said
-    numbered = bool(numbers) and numbers | {"unit"} <= said
-    return said - NOT_PART_OF_A_TITLE <= own and (named or numbered)
-
-
-def _names_another_unit(title: str, wanted: Wanted) -> bool:
-    numbered = re.search(r"\bunit (\d+)", " ".join(words(title)))
-    if numbered and numbered[1] not in words(wanted.unit):
-        return True
-    exact = words(title) == words(wanted.unit)
-    return not exact and any(_names_unit(title, other) for other in wanted.other_units)
-
-
-def _named_column(grid: Grid, titles: dict[int, str], name: str) -> int:
-    fits = [c for c in titles if words(name) in (words(titles[c]), words(grid.titles[c]))]
-    if len(fits) != 1:
-        choices = "".join(f"\n  {grid.titles[column]}" for column in fits or titles)
-        raise UserError(f"--column {name!r} fits {len(fits)} of these columns:{choices}")
-    return fits[0]

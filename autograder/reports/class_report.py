@@ -1,6 +1,7 @@
 """One offline page on how the class did, and on what to teach again."""
 
 import math
+import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -35,6 +36,11 @@ class Summary:
     mistakes: list[tuple[str, int]]
     wrong_answers: list[tuple[str, int]]
     reread: str
+
+    @property
+    def title(self) -> str:
+        """The heading's points may be those of several questions."""
+        return re.sub(r"\s*\([\d.]+ points?\)$", "", self.question.title)
 
 
 def write_report(

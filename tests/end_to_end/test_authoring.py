@@ -74,6 +74,7 @@ def test_gradescope_scripts(room, tmp_path):
     # With everything installed for this Python, setup.sh needs no network.
     env = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
     subprocess.run(["bash", root / "source/setup.sh"], env=env, check=True)
+    assert not (root / "source/venv").exists()
 
     def results(work):
         (root / "submission/renamed.ipynb").write_bytes(work)

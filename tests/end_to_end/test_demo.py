@@ -60,7 +60,7 @@ def test_the_feedback_in_a_browser(demo, browser):
 
 
 def test_mark_opens_the_formgrader_at_the_unit(demo, browser, tmp_path):
-    options = ["--no-browser", "--allow-root", "--ip=127.0.0.1", "--IdentityProvider.token=test"]
+    options = ["--no-browser", "--allow-root", "--ip=127.0.0.1"]
     with subprocess.Popen(
         [sys.executable, "-m", "autograder", "mark", "3", *options],
         cwd=demo[0],
@@ -72,8 +72,9 @@ def test_mark_opens_the_formgrader_at_the_unit(demo, browser, tmp_path):
             url = next(m[0] for line in server.stderr if (m := re.search(r"http://127\S+", line)))
             page = browser.new_page()
             page.goto(url)
-            page.wait_for_selector("text=Submission #11")
             assert f"/formgrader/gradebook/{UNIT}/directed_work" in page.url
+            page.click("text=Submission #11")
+            page.wait_for_function("document.querySelector('#fold_spread')?.value")
         finally:
             server.terminate()
             server.communicate()

@@ -9,6 +9,7 @@ import tomllib
 from pathlib import Path
 
 import pytest
+from nbformat import v4
 
 from autograder.bundle import AUTOGRADER_ONLY, read_folder, write_folder
 from autograder.shipped import shipped_units
@@ -120,12 +121,16 @@ def test_strays_in_the_source_folder_stay_there(room):
     uses = cell("setup", "import helpers\nopen('data/points.csv')\n# see worked.py")
     master = notebook(more=[uses])
     needed = {"helpers.py": b"open('table.txt')", "table.txt": b"1", "data/points.csv": b"1"}
+    plain = json.dumps(v4.new_notebook(cells=[v4.new_code_cell("print(1)")])).encode()
+    needed["lesson.ipynb"] = plain
     strays = {
         "sums-Copy1.ipynb": master,
         "solutions.ipynb": master,
         ".ipynb_checkpoints/sums-checkpoint.ipynb": master,
         "data/old.ipynb": master,
         "sums.html": master,
+        "scratch.ipynb": plain,
+        "Untitled.ipynb": b"",
         "worked.py": f"def add(first, second):\n  {SOLUTION}".encode(),
         "marks.csv": b"private",
     }
@@ -138,7 +143,8 @@ def test_strays_in_the_source_folder_stay_there(room):
     assert not any(b"only the" in data for data in packed.values())
     room.collect({f"ann/{WORK}": RIGHT})
     room.run("grade")
-    assert table(room.grades / f"{UNIT}.csv")[0]["max_score"] == "10"
+    (row,) = table(room.grades / f"{UNIT}.csv")
+    assert (row["status"], row["max_score"]) == ("graded", "10")
 
 
 @pytest.mark.parametrize(

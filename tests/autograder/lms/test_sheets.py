@@ -7,9 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from autograder.errors import UserError
+from autograder.lms.columns import Wanted
 from autograder.lms.fill import fill, match_rows, scale
 from autograder.lms.roster import Student
-from autograder.lms.sheets import Wanted, read_sheet
+from autograder.lms.sheets import read_sheet
 
 UNIT = "03_cross_validation"
 CANVAS = """\
@@ -147,6 +148,7 @@ def with_columns(*titles):
         (["Unit 3", "Cross-validation"], None),
         (["Homework 3", "Quiz 3"], None),
         (["Unit 4"], None),
+        (["Quiz 3"], None),
         (["Leakage"], None),
     ],
 )
@@ -167,6 +169,7 @@ def test_the_column_is_sure_or_asked_for(read, titles, chosen):
         (b"", "not a sheet from Canvas"),
         (b"\xd0\xcf\x11\xe0", "old binary format"),
         ("Student,ID,Section\nA,11,B\n", "no assignment's column"),
+        ("Student,ID,Unit 3 (1)\n", "no row with a student's id"),
         (MOODLE.replace("Maximum Grade", "Scale"), "not on a scale"),
         (BLACKBOARD.replace("20 Score", "20 Percentage"), "takes no points"),
         (CANVAS.replace(",13,", ",11,"), "fits rows 4 and 6"),
