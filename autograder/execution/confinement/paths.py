@@ -14,7 +14,8 @@ SYSTEM = (
     "/usr/share", "/usr/local/bin", "/usr/local/lib", "/nix/store",
     "/etc/ld.so.cache", "/etc/localtime", "/etc/passwd", "/etc/group", "/etc/nsswitch.conf",
     "/etc/fonts", "/etc/mime.types", "/etc/matplotlibrc", "/etc/os-release", "/etc/ssl/certs",
-    "/etc/ssl/openssl.cnf", "/var/cache/fontconfig", "/sys/devices/system/cpu", "/sys/fs/cgroup",
+    "/etc/ssl/openssl.cnf", "/etc/debian_version",
+    "/var/cache/fontconfig", "/sys/devices/system/cpu", "/sys/fs/cgroup",
     "/proc/cpuinfo", "/proc/meminfo", "/proc/stat", "/dev/random", "/dev/urandom",
 )  # fmt: skip
 # Never a whole prefix: `python -m venv .` makes the course folder one.
@@ -43,6 +44,7 @@ def secrets(hidden: Sequence[Path]) -> list[Path]:
     """The hidden folders, where their links lead, and every copy of the shipped masters."""
     links = [path for folder in hidden for path in folder.glob("*") if path.is_symlink()]
     copies = [p for prefix in prefixes() for p in prefix.glob(f"lib/*/*-packages/{PACKAGE.name}")]
+    copies += [folder / PACKAGE.name for folder in import_folders()]
     return [path.resolve() for path in (*hidden, *links, *copies, PACKAGE, NBGRADER_EXCHANGE)]
 
 

@@ -90,6 +90,14 @@ def test_the_shipped_masters_are_not_read(executor):
     assert set(errors(run(executor, f"open({str(master)!r})"))) <= REFUSED
 
 
+def test_nor_are_those_of_another_copy_on_the_import_path(tmp_path, monkeypatch):
+    master = tmp_path / "site-packages/autograder/source/master.ipynb"
+    master.parent.mkdir(parents=True)
+    master.write_text("solutions")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "site-packages"))
+    assert set(errors(run_alone(f"open({str(master)!r})"))) <= REFUSED
+
+
 @pytest.mark.parametrize(
     ("entry", "course"),
     [
