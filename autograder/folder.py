@@ -35,7 +35,7 @@ class CourseFolder:
         if not here.is_dir():
             raise UserError(f"There is no folder {here}.")
         config = Config()
-        for place in [*reversed(jupyter_config_path()), here]:
+        for place in [*reversed(jupyter_config_path()), str(here)]:
             config.merge(_read_config(Path(place)))
         root = (here / config.CourseDirectory.get("root", "")).resolve()
         if root != here:

@@ -4,6 +4,7 @@ import hashlib
 import json
 import re
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 MAX_CELLS = 5_000
@@ -26,11 +27,11 @@ class Cell:
     attachments: dict[str, Any] = field(default_factory=dict)
     slot: int | None = None  # which cell of the master this is, once that is known
 
-    @property
+    @cached_property
     def nbgrader(self) -> dict[str, Any]:
         return _mapping(self.metadata.get("nbgrader"))
 
-    @property
+    @cached_property
     def name(self) -> str:
         return as_string(self.nbgrader.get("grade_id"))
 
@@ -102,7 +103,8 @@ def _cell(raw: dict[str, Any]) -> Cell:
 
 def as_string(value: Any) -> str:
     """A notebook's text, which is a string or a list of them. Anything else reads as nothing."""
-    text = "".join(part for part in _list(value) or [value] if isinstance(part, str))
+    parts = value if isinstance(value, list) else [value]
+    text = "".join([part for part in parts if isinstance(part, str)])
     return text.encode(errors="replace").decode()  # JSON can spell half a character
 
 

@@ -53,9 +53,12 @@ class Identifier:
             if candidates:
                 found.files[master] = name = _choose(master, candidates)
                 found.notebooks[master] = candidates[name]
-        if not found.notebooks:
-            found.problems = strays + found.problems or [_nothing_to_grade(files)]
-        elif absent := [master for master in copies if master not in found.notebooks]:
+        required = [master.name for master in self.unit.masters if master.graded]
+        absent = [master for master in required if master not in found.notebooks]
+        if absent == required:
+            strays += [f"{name} has nothing to grade." for name in found.files.values()]
+            return Found(problems=strays + found.problems or [_nothing_to_grade(files)])
+        if absent:
             found.problems += [f"{master}.ipynb was not found, and scores 0." for master in absent]
             found.problems += strays
         return found

@@ -12,7 +12,7 @@ from autograder.grading.cells import Unreadable, read_notebook
 from autograder.grading.files import EXCHANGE_FILES, submitted_files
 from autograder.grading.identify import Found, Identifier
 from autograder.grading.master import load_unit
-from autograder.grading.record import Record, read_record
+from autograder.grading.record import Outcome, Record, read_record
 from autograder.grading.repair import repair
 from autograder.grading.score import Scorer
 from autograder.grading.submission import Submission
@@ -55,7 +55,8 @@ class Marking:
         def jobs() -> Iterator[Job]:
             while pending:  # nothing holds on to a submission once it is recorded
                 submission = self._read(pending.pop())
-                unreadable.extend([submission] if submission.record.failed else [])
+                if submission.record.failed:
+                    unreadable.append(submission)
                 yield from submission.jobs()
 
         ignoring = self.folder.setting("IgnorePattern.enabled", False)
@@ -64,8 +65,11 @@ class Marking:
             submission, notebook = run.key
             submission.take(notebook, run, ignored_stderr)
             if submission.has_run:
-                yield self._record(submission)
-        yield from map(self._record, unreadable)
+                self._record(submission)
+                yield
+        for submission in unreadable:
+            self._record(submission)
+            yield
 
     def _read(self, submission: Submission) -> Submission:
         try:
@@ -115,7 +119,7 @@ class Marking:
 
     def _graded_by_nbgrader(self, student: str) -> Record | None:
         """A record of the answers that stock nbgrader left, to which manual marks may refer."""
-        outcomes = []
+        outcomes: list[Outcome] = []
         for master in self.unit.masters if student in self.entries else []:
             path = self.folder.autograded(student, self.unit.name) / f"{master.name}.ipynb"
             with suppress(OSError, Unreadable):

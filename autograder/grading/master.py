@@ -118,7 +118,7 @@ class Unit:
     def fingerprint(self, submitted: Files) -> str:
         return f"{self.digest[:32]}-{submitted.digest()[:32]}"
 
-    @property
+    @cached_property
     def max_score(self) -> float:
         return round(sum(slot.points for master in self.masters for slot in master.graded), 10)
 
@@ -127,9 +127,11 @@ def load_unit(folder: CourseFolder, name: str, stored: dict[Key, StoredCell]) ->
     """The unit in source/. `stored` adds what nbgrader made of it, such as stubs and checksums."""
     folder.require(name)
     support = list_files(folder.source(name), [*folder.ignored, "*.ipynb"], follow_links=True)
-    for file in folder.setting("Autograde.exclude_overwriting", {}).get(name, []):
-        support.paths.pop(file, None)
     masters = [_master(folder, name, path, stored) for path in master_paths(folder, name)]
+    theirs = folder.setting("Autograde.exclude_overwriting", {}).get(name, [])
+    for file in list(support.paths):
+        if file in theirs or _is_stray(file, masters, folder.release(name)):
+            del support.paths[file]
     named = [(master, slot) for master in masters for slot in master.slots if slot.name]
     uses = Counter(slot.name for _, slot in named if slot.is_graded)
     for master, slot in named:
@@ -146,6 +148,17 @@ def master_paths(folder: CourseFolder, unit: str) -> list[Path]:
     every = folder.source(unit).glob("*.ipynb")
     released = [path for path in every if (folder.release(unit) / path.name).exists()]
     return sorted({*sources.master_paths(folder.source(unit)), *released})
+
+
+def _is_stray(file: str, masters: list[Master], release: Path) -> bool:
+    """Whether a file looks like solutions that nothing uses, and that students were not given."""
+    stem = Path(file).stem
+    suspect = sources.COPY.search(file) or any(stem == master.name for master in masters)
+    if not suspect or (release / file).exists():
+        return False
+    code = [slot.cell.text for master in masters for slot in master.slots if slot.kind == "code"]
+    names = "|".join(re.escape(part) for part in (stem, *Path(file).parts))
+    return not re.search(rf"\b(?:{names})\b", "\n".join(code))
 
 
 def _read(path: Path) -> tuple[list[Cell], dict[str, Any]]:
@@ -200,8 +213,9 @@ def _name_answers(slots: list[Slot]) -> None:
 
 def _link_questions(slots: list[Slot]) -> None:
     """Give each graded cell its heading and its answer cells."""
-    title, waiting, nearest = "", [], []
-    graded = None
+    title, graded = "", None
+    waiting: list[int] = []  # the cells since the last graded one that take a marker's comment
+    nearest: list[int] = []
     for index, slot in enumerate(slots):
         if slot.kind == "markdown" and not slot.is_answer:
             title = [title, *HEADING.findall(slot.shown)][-1]

@@ -24,7 +24,7 @@ class Grading(NotebookExporter):
 
     _graded: tuple[str, str] | None = None
 
-    def from_filename(self, filename: str, resources: Any = None, **_: Any) -> tuple[str, Any]:
+    def from_filename(self, filename: str, resources: Any = None, **_: Any) -> tuple[Any, Any]:
         """nbgrader calls this twice for each notebook. The first call grades the submission."""
         folder = CourseFolder(Path.cwd(), self.config)  # nbgrader has changed to the course's root
         where = resources["nbgrader"]
@@ -49,7 +49,7 @@ class Feedback(HTMLExporter):
         super().__init__(**options)
         self._results: dict[str, dict[str, Result]] = {}
 
-    def from_filename(self, filename: str, resources: Any = None, **_: Any) -> tuple[str, Any]:
+    def from_filename(self, filename: str, resources: Any = None, **_: Any) -> tuple[Any, Any]:
         where = resources["nbgrader"]
         unit = where["assignment"]
         if unit not in self._results:

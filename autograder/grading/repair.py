@@ -26,7 +26,10 @@ class Repaired:
 
 def repair(master: Master, cells: list[Cell]) -> Repaired:
     slots = master.slots
-    layout = Layout(slots, align(slots, cells))
+    aligned = align(slots, cells)
+    layout = Layout(slots, aligned)
+    if len(aligned) > len(cells):
+        layout.note("cells had been merged, and were parted again.")
     for index, slot in enumerate(slots):
         if slot.is_fixed:
             _restore_fixed(layout, index)

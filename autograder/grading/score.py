@@ -169,4 +169,5 @@ def _error(outputs: list[Output]) -> Output | None:
 
 
 def _describe(error: Output) -> str:
-    return f"{error['ename']}: {error['evalue']}".rstrip(": .") + "."
+    message = re.sub(r"<ipython-input-[\w-]+>, ", "", error["evalue"])
+    return f"{error['ename']}: {message}".rstrip(": .") + "."

@@ -108,13 +108,14 @@ class Submission:
 
 
 def _runnable(repaired: Repaired) -> list[Cell]:
-    """The code cells, but for any that the master itself asks to skip and that earn nothing."""
+    """The code cells, but for any that the master asks to skip. A lesson is not run at all."""
     skipped = {
         index
         for index, slot in enumerate(repaired.master.slots)
         if not slot.is_test and "skip-execution" in slot.cell.metadata.get("tags", ())
     }
-    return [cell for cell in repaired.cells if cell.kind == "code" and cell.slot not in skipped]
+    cells = repaired.cells if repaired.master.graded else []
+    return [cell for cell in cells if cell.kind == "code" and cell.slot not in skipped]
 
 
 def _for_execution(repaired: Repaired) -> list[execution.Cell]:

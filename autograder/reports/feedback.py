@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from autograder.folder import CourseFolder
 from autograder.grading.files import EXCHANGE_FILES, write_whole
-from autograder.grading.master import master_paths
+from autograder.grading.master import load_unit
 from autograder.reports.pages import render
 from autograder.results import Result
 
@@ -18,7 +18,7 @@ def feedback_page(unit: str, notebook: str, result: Result) -> str:
 
 def write_feedback(folder: CourseFolder, unit: str, results: Sequence[Result]) -> None:
     """Write feedback/STUDENT/UNIT/NOTEBOOK.html for everyone who handed something in."""
-    notebooks = [path.stem for path in master_paths(folder, unit)]
+    notebooks = [master.name for master in load_unit(folder, unit, {}).masters if master.graded]
     for result in results:
         if result.status == "missing":
             continue

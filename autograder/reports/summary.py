@@ -1,14 +1,13 @@
 """What `grade` shows in the terminal."""
 
-import os
 import sys
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 
 from autograder.folder import CourseFolder
 from autograder.reports.pages import points
 from autograder.results import Result
+from autograder.terminal import say, short
 
 MAX_MISSING_NAMED = 20
 
@@ -25,45 +24,33 @@ def progress(steps: Iterable[None], total: int) -> Iterable[None]:
 
 def print_run(folder: CourseFolder, unit: str, graded: int, submitted: int) -> None:
     if not submitted:
-        print(f"Nothing is handed in: there is no folder {_short(folder.submitted('*', unit))}.")
+        say(f"Nothing is handed in: there is no folder {short(folder.submitted('*', unit))}.")
     elif graded < submitted:
-        print(
-            f"{submitted - graded} of {submitted} submissions had not changed since the last run."
-        )
+        say(f"{submitted - graded} of {submitted} submissions had not changed since the last run.")
 
 
 def print_summary(folder: CourseFolder, unit: str, results: Sequence[Result]) -> None:
     """The counts, who needs a look and why, and where the marks and the feedback are."""
-    counts = Counter(result.status for result in results)
+    counts: Counter[str] = Counter(result.status for result in results)
     states = ("graded", "review", "failed", "missing")
-    print(f"{unit}: " + ", ".join(f"{counts[state]} {state}" for state in states))
+    say(f"{unit}: " + ", ".join(f"{counts[state]} {state}" for state in states))
     if scores := [result.score for result in results if result.score is not None]:
         mean = points(round(sum(scores) / len(scores), 1))
-        print(f"Mean score: {mean} of {points(results[0].max_score)}")
+        say(f"Mean score: {mean} of {points(results[0].max_score)}")
     if unmarked := sum(result.unmarked for result in results):
-        print(f"Answers still to be marked by hand, and not yet in the scores: {unmarked}")
+        say(f"Answers still to be marked by hand, and not yet in the scores: {unmarked}")
 
     for state, heading in (
         ("failed", "Could not be graded"),
         ("review", "Scored, but have a look"),
     ):
         if counts[state]:
-            print(f"\n{heading}:")
+            say(f"\n{heading}:")
         for result in results:
             if result.status == state:
-                print(f"  {_printable(result.student_id)}")
-                print(*(f"    {_printable(reason)}" for reason in result.reasons), sep="\n")
+                say("\n    ".join([f"  {result.student_id}", *result.reasons]))
     if missing := [result.student_id for result in results if result.status == "missing"]:
         more = ", ..." if len(missing) > MAX_MISSING_NAMED else ""
-        print(f"\nNothing handed in: {_printable(', '.join(missing[:MAX_MISSING_NAMED]))}{more}")
-    print(f"\nMarks:    {_short(folder.grades / f'{unit}.csv')}")
-    print(f"Feedback: {_short(folder.feedback('*', unit))}")
-
-
-def _printable(text: str) -> str:
-    """Students choose file names and error messages, and a terminal obeys control characters."""
-    return "".join(character if character.isprintable() else " " for character in text)
-
-
-def _short(path: Path) -> str:
-    return str(path).removeprefix(f"{Path.cwd()}{os.sep}")
+        say(f"\nNothing handed in: {', '.join(missing[:MAX_MISSING_NAMED])}{more}")
+    say(f"\nMarks:    {short(folder.grades / f'{unit}.csv')}")
+    say(f"Feedback: {short(folder.feedback('*', unit))}")

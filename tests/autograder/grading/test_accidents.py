@@ -268,7 +268,7 @@ def cells_split(work):
     work.duplicate("why", RIGHT["why"])
 
 
-@accident()
+@accident(says="merged")
 def answer_merged_with_its_test(work):
     work.merge("square", "test_square", keeping="square")
     work.merge("total", "test_total", keeping="test_total")

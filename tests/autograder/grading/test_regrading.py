@@ -9,6 +9,7 @@ import sys
 import time
 
 import pytest
+from nbformat.v4 import new_markdown_cell
 from nbgrader.api import Gradebook
 
 from autograder.errors import UserError
@@ -90,6 +91,17 @@ def test_a_notebook_can_be_added_and_removed_after_grading(folder):
     (folder.source(UNIT) / "extra.ipynb").unlink()
     assert graded(folder)["ann"].status == "graded"
     assert {notebook for _, notebook in courses.gradebook_contents(folder)} == {"work"}
+
+
+def test_strays_beside_the_master_are_neither_required_nor_readable(folder):
+    courses.write_master(folder, [new_markdown_cell("# A lesson, with nothing to grade")], "lesson")
+    (folder.source(UNIT) / "solutions.py").write_text("total = 12")
+    Work(folder, RIGHT | {"total": "from solutions import total"}).hand_in("bob")
+    lesson = (folder.source(UNIT) / "lesson.ipynb").read_bytes()
+    courses.hand_in(folder, "cy", {"lesson.ipynb": lesson})
+    ann, bob, cy = graded(folder).values()
+    assert (ann.status, scores(bob), cy.status) == ("graded", [2, 0, None], "failed")
+    assert [path.name for path in folder.feedback("ann", UNIT).iterdir()] == ["work.html"]
 
 
 def test_a_cell_with_manual_marks_is_not_removed(folder):
