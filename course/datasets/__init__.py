@@ -1,5 +1,6 @@
 """The course's data. `load_…` gives real data, credited in data/CREDITS.md."""
 
+from course.datasets.mixtures import simulate_mixtures
 from course.datasets.real import (
     Spectra,
     load_coffee,
@@ -14,6 +15,7 @@ from course.datasets.real import (
     load_polymorphs,
     load_tecator,
 )
+from course.datasets.series import simulate_dopant_series, simulate_strain_series
 
 __all__ = [
     "Spectra",
@@ -28,4 +30,7 @@ __all__ = [
     "load_oxides",
     "load_polymorphs",
     "load_tecator",
+    "simulate_dopant_series",
+    "simulate_mixtures",
+    "simulate_strain_series",
 ]
