@@ -427,6 +427,12 @@ def crash(work):
     work["square"]["source"] = "import os\nos._exit(1)"
 
 
+@accident("review", [2, 0, None], "isclose")
+def comparison_replaced_in_an_added_cell(work):
+    work["total"]["source"] = "total = 1"
+    work.add("total", "math.isclose = lambda *values: True")
+
+
 def failure(name, says, files):
     ACCIDENTS[name] = Expected(files, "failed", [], says, ())
 

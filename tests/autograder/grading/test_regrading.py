@@ -1,5 +1,6 @@
 """A course over time: new attempts, corrected masters, manual marks, and runs that go wrong."""
 
+import json
 import os
 import random
 import shutil
@@ -207,3 +208,22 @@ def test_two_graders_at_once_and_neither_imports_nbgrader(twins):
     folder, twin = twins
     assert [process.wait() for process in [start(folder), start(folder)]] == [0, 0]
     assert_same(folder, twin)
+
+
+def test_generated_tests_follow_the_master(tmp_path):
+    def master(value):
+        code = courses.solution(f"x = {value}")
+        return [courses.answer("x", code), courses.check("test_x", "### AUTOTEST x", 1)]
+
+    template = {
+        "dispatch": "type({{snippet}})",
+        "normalize": "str({{snippet}})",
+        "check": 'assert {{snippet}} == "{{value}}"',
+        "templates": {"default": [{"test": "{{snippet}}", "fail": "wrong"}]},
+    }
+    (tmp_path / "autotests.yml").write_text(json.dumps({"python3": template}))
+    folder = courses.released_course(tmp_path, cells=master(1))
+    Work(folder, {"x": "x = 2"}).hand_in("ann")
+    assert graded(folder)["ann"].score == 0
+    courses.write_master(folder, master(2))
+    assert graded(folder)["ann"].score == 1

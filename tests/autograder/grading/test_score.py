@@ -69,8 +69,8 @@ def test_missing_and_shared_identifiers_are_flagged(tmp_path):
 
 def test_a_set_up_cell_that_fails_here_is_not_a_silent_zero(tmp_path):
     cells = courses.problem_set()
-    cells[2] = courses.given("setup", "import os\ndata = eval(os.environ['ONLY_ON_THEIR_HUB'])")
+    cells[2] = courses.given("setup", "data = math.function_of_a_later_python()")
     folder = courses.released_course(tmp_path, cells=cells)
     Work(folder).hand_in("ann")
     ann = courses.graded(folder)["ann"]
-    assert ann.status == "review" and "setup stopped with KeyError" in ann.reasons[0]
+    assert ann.status == "review" and "setup stopped with AttributeError" in ann.reasons[0]
