@@ -21,7 +21,7 @@ _HOMES = {
     "notebooks_folder": "shipped",
     "permutation_test": "validation.permutation",
 }
-_MODULES = ["checks", "datasets", "formulas", "metrics", "plots", "splits"]
+_MODULES = ["checks", "datasets", "diffraction", "formulas", "metrics", "plots", "splits"]
 __all__ = [*_HOMES, *_MODULES]
 
 
