@@ -65,7 +65,7 @@ def main() -> None:
 @click.argument("directory", metavar="DIR", type=click.Path(path_type=Path))
 @sandbox_option
 def demo(directory: Path, sandbox: bool) -> None:
-    """Show a whole week with a simulated class, in a new course folder."""
+    """Show a whole week with a simulated class."""
     from autograder.demo import run_demo
 
     run_demo(directory, sandbox)
@@ -199,7 +199,10 @@ def new(unit: str) -> None:
 @unit_argument
 @sandbox_option
 def verify(unit: str, sandbox: bool) -> None:
-    """Check a master: the solution in full, a blank at none, nothing leaked."""
+    """Check a master.
+
+    Its solution must earn every automatic point, a blank copy none, and nothing may leak.
+    """
     from autograder.verify import verify
 
     with course_unit(unit) as (folder, unit):
@@ -224,7 +227,7 @@ def gradescope(unit: str, sandbox: bool) -> None:
 @main.command()
 @click.argument("units", metavar="[UNIT]...", nargs=-1)
 def refresh(units: tuple[str, ...]) -> None:
-    """In a checkout of Held Out: run the notebooks and store their outputs."""
+    """In a checkout: run the notebooks and store their outputs."""
     from autograder.refresh import refresh
     from autograder.shipped import notebooks_folder
 

@@ -8,6 +8,8 @@ from typing import Any
 from nbgrader.api import Gradebook
 
 from autograder.bundle import Files, write_zip
+from autograder.errors import UserError
+from autograder.execution.confinement import require_confinement
 from autograder.export import export, is_final
 from autograder.folder import CourseFolder
 from autograder.grading.run import grade
@@ -28,6 +30,9 @@ def run_demo(path: Path, sandbox: bool) -> None:
     unit = script["unit"]
     folder = init(path)
     say(f"Made the course folder {path}. Every student and written mark below is simulated.")
+    if sandbox and not _can_confine():
+        say("This system has no sandbox. The simulated notebooks are ours, so they run without.")
+        sandbox = False
     (folder.root / "late.toml").write_text(script["late"])
 
     say(f"\n$ autograder release {unit}")
@@ -50,6 +55,14 @@ def run_demo(path: Path, sandbox: bool) -> None:
     exported.files["Feedback pages"] = folder.root / "feedback"
     _show_marks(script, exported.results)
     show_export(exported)
+
+
+def _can_confine() -> bool:
+    try:
+        require_confinement()
+    except UserError:
+        return False
+    return True
 
 
 def _download(folder: CourseFolder, script: Script) -> Files:

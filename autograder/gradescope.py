@@ -62,10 +62,19 @@ def _report(result: Result) -> dict[str, Any]:
         for question in result.questions
         if not question.written
     ]
-    output = ["Your notebook was read. You will see your marks when they are published."]
+    output = "Your notebook was read. You will see your marks when they are published."
     if result.status == "review":
-        output += ["To be looked at:", *result.reasons]
-    return {"output": "\n".join(output), "tests": tests} | ({} if tests else {"score": 0})
+        reasons = "\n".join(result.reasons)
+        tests.append(
+            {
+                "name": "To look at",
+                "score": 0,
+                "max_score": 0,
+                "output": reasons,
+                "visibility": "hidden",
+            }
+        )
+    return {"output": output, "tests": tests} | ({} if tests else {"score": 0})
 
 
 if __name__ == "__main__":

@@ -20,6 +20,7 @@ MAX_FILE_BYTES = 250 * 10**6
 MAX_TOTAL_BYTES = 2_000 * 10**6
 MAX_ZIP_DEPTH = 3
 MAX_NAME_BYTES = 255
+MAX_PATH = 800
 
 LITTER = {"__MACOSX", "__pycache__", "Thumbs.db", "desktop.ini"}
 UTF8_FLAG = 0x800
@@ -65,7 +66,8 @@ def is_zip(name: str) -> bool:
 
 
 def is_litter(name: str) -> bool:
-    return name.startswith(".") or name in LITTER
+    # In Moodle, someone with a single name often has "." for the other.
+    return (name.startswith(".") and not name.startswith(". ")) or name in LITTER
 
 
 def _in_folder(root: Path) -> list[Entry]:
@@ -103,13 +105,16 @@ def _in_zip(file: Path | io.BytesIO, label: str) -> list[Entry]:
             continue
         if stat.S_ISLNK(info.external_attr >> 16):
             raise UserError(f"{label} holds the link {name!r}, which could lead out of the folder.")
-        if max(len(part.encode()) for part in parts) > MAX_NAME_BYTES:
-            raise UserError(f"{label} holds a name of more than {MAX_NAME_BYTES} bytes: {name!r}.")
+        if len(name) > MAX_PATH or max(len(part.encode()) for part in parts) > MAX_NAME_BYTES:
+            raise UserError(f"{label} holds a name that is too long for a file: {name[:80]!r}...")
         # Python unpacks the rarer methods without regard to the size that the entry declares.
         if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             raise UserError(f"{label} uses an unusual compression. Unzip it and give the folder.")
         modified = "{}-{:02}-{:02}T{:02}:{:02}:{:02}".format(*info.date_time)
         entries.append(Entry(parts, info.file_size, modified, partial(_read, archive, info, label)))
+    folders = {entry.parts[:depth] for entry in entries for depth in range(len(entry.parts))}
+    if clash := next((entry for entry in entries if entry.parts in folders), None):
+        raise UserError(f"{label} holds both a file and a folder named {clash.name!r}.")
     return entries
 
 

@@ -78,8 +78,8 @@ def _enrol(roster: dict[str, Student], uploads: list[Upload]) -> dict[str, list[
             same = student.id == new.id and "folder" in (student.platform, new.platform)
             if student is not new and not same:
                 raise UserError(
-                    f"{student.keys[0]} and {new.keys[0]} would share the folder {new.id}. "
-                    "Rename the files of one, so that they differ by more than case or punctuation."
+                    f"{student.label or student.id} and {new.label or new.id} would share the "
+                    f"folder {new.id}. Rename the files of one, or include Blackboard's receipts."
                 )
         if new.platform != "folder" and not new.anonymous:
             student.platform, student.keys, student.label = new.platform, new.keys, new.label
@@ -91,7 +91,9 @@ def _enrol(roster: dict[str, Student], uploads: list[Upload]) -> dict[str, list[
 
 
 def _marks(student: Student) -> list[tuple[str, str]]:
-    return [(student.platform, mark) for mark in (student.label, student.keys[0]) if mark]
+    """What tells this student from others. A username that had to be guessed does not."""
+    sure = student.keys if len(student.keys) == 1 else []
+    return [(student.platform, mark) for mark in (student.label, *sure) if mark]
 
 
 def _keep(student: Student, upload: Upload, store: Path) -> bool:

@@ -1,5 +1,6 @@
 """Starting a course, releasing a unit, and the handout."""
 
+import contextlib
 import json
 import posixpath
 import re
@@ -10,8 +11,11 @@ from pathlib import Path
 
 import pytest
 from nbformat import v4
+from nbgrader.converters import GenerateAssignment
+from nbgrader.coursedir import CourseDirectory
 
 from autograder.bundle import AUTOGRADER_ONLY, read_folder, write_folder
+from autograder.folder import CourseFolder
 from autograder.shipped import shipped_units
 from tests.end_to_end.classroom import (
     HIDDEN,
@@ -107,6 +111,20 @@ def test_the_handout_runs_without_the_autograder(handout, tmp_path):
     )  # fmt: skip
     assert done.returncode == 0, done.stderr
     assert "0.062" in done.stdout
+
+
+def test_the_students_copy_is_nbgraders_own(room):
+    (room.root / "header.ipynb").write_text(json.dumps(v4.new_notebook(cells=[cell("top", "1")])))
+    (room.root / "nbgrader_config.py").write_text(
+        "c.IncludeHeaderFooter.header = 'header.ipynb'\nc.ClearSolutions.text_stub = 'Say why.'"
+    )
+    room.run("release")
+    ours = read_folder(room.root / "release")
+    config = CourseFolder.open(room.root).config
+    config.CourseDirectory.assignment_id = UNIT
+    with contextlib.chdir(room.root):
+        GenerateAssignment(CourseDirectory(config=config), config=config, force=True).start()
+    assert read_folder(room.root / "release") == ours and b"Say why." in ours[f"{UNIT}/{WORK}"]
 
 
 def test_nothing_is_started_over_existing_work(room):

@@ -142,6 +142,17 @@ def test_blackboard_attempts_and_underscores(course):
     assert (student.name, outcome.unplaced, outcome.new_attempts) == ("Ann (Annie) Lee", [], 3)
 
 
+def test_guessed_usernames_merge_nobody(course):
+    course.collect({f"Week_1_j_doe{ATTEMPT.format(1)}_{WORK}": "j"})
+    with pytest.raises(UserError, match="would share the folder doe"):
+        course.collect({f"Week_1_m_doe{ATTEMPT.format(2)}_{WORK}": "m"})
+
+
+def test_a_student_with_a_single_name_is_not_a_hidden_file(course):
+    course.collect({f". Kumar_7_assignsubmission_file/{WORK}": "a"})
+    assert course.files() == {f"Kumar_7/{WORK}": "a"}
+
+
 def test_a_latest_attempt_without_a_notebook_is_named(course):
     outcome = course.collect(
         {f"U_a{ATTEMPT.format(1)}_{WORK}": "a", f"U_a{ATTEMPT.format(2)}_notes.pdf": "b"}
@@ -248,6 +259,8 @@ def link():
         ({"bob/big.ipynb": "0" * 2_000_000}, "unpacks to 2 MB. The limit is 1 MB"),
         ({f"bob/{n}.ipynb": "0" * 900_000 for n in range(6)}, "unpacks to 5 MB"),
         ({f"bob/{n}.ipynb": "" for n in range(20)}, "21 files or more. The limit is 20"),
+        ({"bob/" + "a/" * 500 + WORK: ""}, "too long"),
+        ({f"ann/{WORK}/inside": ""}, "both a file and a folder"),
         ({f"Ann/{WORK}": ""}, "would share the folder"),
     ],
 )
