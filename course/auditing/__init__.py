@@ -1,7 +1,7 @@
 """Turn the course on a table of your own.
 
-files → cells → columns → table prepare the data; twins finds related rows; models and evidence
-do the fitting; findings puts it into words; report and page show it.
+files, cells, columns, labels and table prepare the data. twins and grouping find related rows.
+models and evidence do the fitting, findings puts it into words, and report and page show it.
 """
 
 from collections.abc import Iterable

@@ -7,7 +7,7 @@ import pandas as pd
 
 MISSING = {"", "NA", "N/A", "n/a", "NaN", "nan", "NAN", "#N/A", "NULL", "null", "-", "–", "—"}
 
-_SPELLING = str.maketrans("−\u00a0\u202f\u2009’", "-   '")
+_SPELLING = str.maketrans("−\u00a0\u202f\u2009’０１２３４５６７８９．－", "-   '0123456789.-")
 
 
 def _pattern(decimal: str, thousands: str) -> re.Pattern[str]:

@@ -13,7 +13,7 @@ from course.auditing.files import UNNAMED, quoted
 from course.formulas import composition
 
 IDENTIFIER = "an identifier"
-TEXT = "text"
+RESTATES = "the target again, in other units"
 _ID_NAME = re.compile(
     r"(.*[ _.-])?ids?|id[ _.-].*|index|idx|no\.?|nr\.?|number|#|"
     r"(sample|specimen|spectrum|run|row|batch|lot|rep|replicate|scan|entry|experiment|group|fold)"
@@ -47,7 +47,7 @@ def reason_to_leave_out(column: pd.Series, alone: bool) -> str | None:
         return "empty"
     named_as_id = bool(_ID_NAME.fullmatch(name) or re.search("[a-z]I[dD]$", name))
     if column.dtype.kind != "f":
-        return IDENTIFIER if named_as_id else text_among_numbers(column) or TEXT
+        return IDENTIFIER if named_as_id else text_among_numbers(column) or "text"
     values = column.dropna().to_numpy()
     if np.isinf(values).any():
         return f"infinite in {rows_named(column.index[np.isinf(column)])}"
@@ -57,10 +57,10 @@ def reason_to_leave_out(column: pd.Series, alone: bool) -> str | None:
         return IDENTIFIER
     if name.startswith(UNNAMED):
         return "no name in the header"
-    if not alone and values[0] in (0, 1) and np.all(np.diff(values) == 1):
-        return "counts the rows"
     if present < len(column) / 2:
         return f"missing in {len(column) - present} of {len(column)} rows"
+    if not alone and values[0] in (0, 1) and np.all(np.diff(values) == 1):
+        return "counts the rows"
     return None
 
 

@@ -2,17 +2,18 @@
 
 import warnings
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
 
 import numpy as np
+from scipy import stats
 from sklearn.base import clone
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import Pipeline, make_pipeline
 
 from course.auditing.grouping import Grouping
-from course.auditing.models import Prepare, default_model, own_model
+from course.auditing.models import Prepare, default_model, own_model, picks_columns
 from course.auditing.table import Table
 from course.auditing.twins import Twins
 from course.fits.latent import LatentModel, RankWarning
@@ -36,11 +37,11 @@ class Comparison:
 
     random: float
     grouped: float
-    z: float  # the rise in the mean loss, in standard errors
+    p_value: float  # of so large a rise by chance, from a paired t-test on the rows' losses
 
     @property
     def leaks(self) -> bool:
-        return self.grouped > 1.1 * self.random and self.z > 3
+        return self.grouped > 1.1 * self.random and self.p_value < 0.002
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -50,7 +51,7 @@ class Evidence:
     table: Table
     twins: Twins
     grouping: Grouping
-    model: Any  # the final model, fitted to all of `table.features`
+    model: Any  # the final model, fitted to all the rows
     model_name: str
     outer_folds: int
     inner_folds: int
@@ -75,9 +76,10 @@ def gather(table: Table, model: Any) -> dict[str, Any]:
     plain = Data(table.features.to_numpy(), table.y, grouping.labels, table.classification)
     outer, inner, fewest_rows = _fold_counts(plain)
     model, name = default_model(table, fewest_rows) if model is None else own_model(table, model)
-    # A pipeline of the user's may pick columns by name.
-    by_name = isinstance(model, Pipeline) and not _is_default(model)
-    X, y, groups = table.features if by_name else plain.X, table.y, grouping.labels
+    X, y, groups = plain.X, table.y, grouping.labels
+    if picks_columns(model):
+        note = "Your model picks its own columns from all of X. Those here served the other checks."
+        X, table = table.given, replace(table, notes=[*table.notes, note])
     tunable = isinstance(
         model[-1] if isinstance(model, Pipeline) else model, LatentModel | Polynomial
     )
@@ -168,8 +170,9 @@ def _nearest_neighbour(table: Table, folds: int, groups: np.ndarray) -> Any:
 def _compare(data: Data, random: Any, grouped: Any) -> Comparison:
     before, after = _row_losses(data, random), _row_losses(data, grouped)
     rise = after - before
-    z = rise.mean() / (rise.std() / np.sqrt(len(rise))) if rise.std() else np.inf * rise.any()
-    return Comparison(float(data.error(before.mean())), float(data.error(after.mean())), float(z))
+    t = rise.mean() / max(stats.sem(rise), 1e-9 * after.mean(), 1e-300)
+    p_value = float(stats.t.sf(t, len(rise) - 1))
+    return Comparison(float(data.error(before.mean())), float(data.error(after.mean())), p_value)
 
 
 def _interval(data: Data, losses: np.ndarray) -> tuple[float, float]:

@@ -192,5 +192,7 @@ def _table(source: str, rows: Rows, header: _Header, target: str) -> Sheet:
         else:
             body[number] = cells + [None] * (len(names) - len(cells))
             check_shape(len(body), len(names))
+    if not body:
+        raise ValueError(f"{source} has a header, but no rows under it.")
     note = f"The header is row {header.number}. What stands above it was taken for a title."
     return Sheet(source, names, body, [note] if above else [])

@@ -5,50 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from course.auditing.columns import rows_named, share_explained
+from course.auditing.columns import RESTATES, rows_named, share_explained
 from course.auditing.evidence import Evidence
 from course.auditing.files import quoted
 from course.auditing.twins import n_sharing
 
 OK, NOTE, ALARM = "ok", "note", "alarm"
-# Each unit's title, and enough of it to make sense of a finding with no notebook at hand.
-UNITS = {
-    "01_training_error": (
-        "Training error",
-        "A model can bend towards the noise in the rows that it is fitted to, so its error on them "
-        "is too low. Only rows that it has never seen show how well it predicts.",
-    ),
-    "02_bias_and_variance": (
-        "Bias and variance",
-        "A model that is too stiff errs on old and new rows alike, and more rows do not help. One "
-        "that is too flexible errs far more on new rows, and more rows close the gap.",
-    ),
-    "03_cross_validation": (
-        "Cross-validation",
-        "The rows are dealt into folds, and each fold is predicted by a fit to the others. "
-        "The root mean squared error (RMSE) of those predictions is in the unit of the target.",
-    ),
-    "04_leakage": (
-        "Leakage",
-        "A held-out row is no test if its twin is among the training rows, or if a column gives "
-        "the answer away. Hold out together what will be new together: a batch, or a formula.",
-    ),
-    "07_double_cv": (
-        "Double cross-validation",
-        "The best of many cross-validated errors is partly luck. So inner folds choose the model, "
-        "and outer folds, which had no say in the choice, measure its error.",
-    ),
-    "09_classification": (
-        "The permutation test",
-        "Shuffling the target destroys any real relation. If the same procedure often does as well "
-        "on a shuffled target, its score shows nothing. The p-value says how often it does.",
-    ),
-    "11_your_own_model": (
-        "Your own model",
-        "Every error here holds only for new rows that resemble this table. No audit can see what "
-        "was done to the table beforehand, or how many other targets and models were tried.",
-    ),
-}
 
 
 @dataclass(frozen=True)
@@ -150,12 +112,15 @@ def training(e: Evidence) -> Finding:
 
 def duplicates(e: Evidence) -> Finding:
     kinds = {
-        "are identical to another in every column used": e.twins.identical,
-        "lie far closer to a few others than to the rest": e.twins.near,
         "share their formula with another": e.twins.formula,
+        "lie far closer to a few others than to the rest": e.twins.near,
     }
+    if n_sharing(e.twins.identical) != n_sharing(e.twins.formula):
+        kinds = {"are identical to another in every column used": e.twins.identical} | kinds
     found = [_sets(e, labels, kind) for kind, labels in kinds.items() if n_sharing(labels)]
     level = ALARM if found else OK
+    if found and e.table.kind == "compositions" and not n_sharing(e.twins.formula):
+        level = NOTE  # WCl5 and WCl6 are near too: the grouped folds tell whether it matters
     if e.grouping.twins_divided:
         found.append(
             "Holding them out together would leave too few groups, so every error on this page is "
@@ -200,22 +165,21 @@ def leakage(e: Evidence) -> Finding:
 
 
 def giveaway(e: Evidence) -> Finding:
-    table, level = e.table, OK
-    text = "No single column tells nearly all about the target."
+    table, level, found = e.table, OK, []
     shares = share_explained(table.features.to_numpy(), table.y, table.classification)
-    if copies := [name for name, why in table.left_out.items() if why.startswith("the target")]:
-        level, text = ALARM, f"Left out for restating the target: {quoted(copies)}."
-    elif shares.max() > 0.95 and len(shares) > 1 and table.kind != "spectra":
-        level = NOTE
-        text = (
+    if copies := [name for name, why in table.left_out.items() if why == RESTATES]:
+        level = ALARM
+        found.append(f"Left out for restating the target: {quoted(copies)}.")
+    if shares.max() > 0.95 and (len(shares) == 1 or table.kind == "spectra"):
+        found.append("The target follows one signal closely, as it does in a calibration.")
+    elif shares.max() > 0.95:
+        level = ALARM if copies else NOTE
+        found.append(
             f"The target is followed closely by {quoted(table.features.columns[shares > 0.95])} "
             f"(r² up to {shares.max():.3f}). Leave out any column that was worked out from the "
             "target, or will not be known when you predict, and audit again."
         )
-    elif shares.max() > 0.95:
-        text = "The target follows one signal closely, as it does in a calibration."
-    elif table.kind == "spectra":
-        text = "Only the spectrum was used, and no one channel gives the target away."
+    text = " ".join(found) or "None of the columns used tells nearly all about the target alone."
     return Finding("Does a column give the answer away?", level, text, "04_leakage")
 
 

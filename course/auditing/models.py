@@ -5,6 +5,7 @@ from typing import Any, Self
 import numpy as np
 from scipy.spatial.distance import cdist
 from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.compose import ColumnTransformer
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import Pipeline, make_pipeline
 
@@ -58,7 +59,7 @@ def default_model(table: Table, fewest_rows: int) -> tuple[Any, str]:
     scale = table.kind != "spectra"
     # With few rows to a column, a straight fit is all that the data can fix.
     bumps = MOST_BUMPS if scale and p <= min(n / 4, 100) else 0
-    most = min(MOST_COMPONENTS, fewest_rows - 1, p + bumps)
+    most = min(MOST_COMPONENTS, fewest_rows - 1, 3 + 5 * p if bumps else p)
     pls, name = (PLSDA, "PLS-DA") if table.classification else (PLS, "PLS")
     name += f" on {p} {'standardised column' if scale else 'mean-centred channel'}{'s' * (p > 1)}"
     if bumps:
@@ -68,10 +69,15 @@ def default_model(table: Table, fewest_rows: int) -> tuple[Any, str]:
     return make_pipeline(Prepare(scale, bumps), pls(most)), name
 
 
+def picks_columns(model: Any) -> bool:
+    """Whether the model chooses its own columns from a table, perhaps text ones."""
+    return any(isinstance(part, ColumnTransformer) for part in model.get_params().values())
+
+
 def own_model(table: Table, model: Any) -> tuple[Any, str]:
     """The user's model and its description. A pipeline is trusted to fill gaps for itself."""
     steps = [step for _, step in model.steps] if isinstance(model, Pipeline) else [model]
     name = " followed by ".join(type(step).__name__ for step in steps)
-    if table.has_gaps and not isinstance(model, Pipeline):
+    if table.has_gaps and not (isinstance(model, Pipeline) or picks_columns(model)):
         return make_pipeline(SimpleImputer(keep_empty_features=True), model), name
     return model, name

@@ -16,7 +16,8 @@ from matplotlib.figure import Figure
 
 from course import plots
 from course.auditing.files import PAGE_MARK
-from course.auditing.findings import UNITS, measure
+from course.auditing.findings import measure
+from course.auditing.units import UNITS
 
 if TYPE_CHECKING:
     from course.auditing.report import Audit
@@ -48,7 +49,8 @@ def plot_all(audit: "Audit") -> np.ndarray:
     rows = (len(figures) + 1) // 2
     plt.get_backend()  # a backend that loaded inside the context would lose its settings
     with plt.rc_context(_STYLE):
-        _, grid = plt.subplots(rows, 2, figsize=(10, 3.4 * rows), layout="constrained")
+        spaced = {"layout": "constrained", "gridspec_kw": {"hspace": 0.1, "wspace": 0.08}}
+        _, grid = plt.subplots(rows, 2, figsize=(10, 3.5 * rows), **spaced)
         axes = np.ravel(grid)
         for ax, (name, draw) in zip(axes, figures.items(), strict=False):
             draw(ax=ax)
@@ -72,8 +74,17 @@ def _figures(audit: "Audit") -> dict[str, Callable[..., Any]]:
     figures: dict[str, Callable[..., Any]] = {"baseline": audit.held_out.plot}
     if not audit.table.classification:
         figures["baseline"] = partial(audit.held_out.plot, quantity=audit.table.target[:30])
-    if audit.curve:
-        figures["training"] = audit.curve.plot
+    if audit.curve and audit.nested:
+        curve = audit.curve
+        figures["training"] = partial(
+            plots.error_curves,
+            curve.complexities,
+            curve.training_error,
+            curve.cv_error,
+            xlabel=curve.parameter,
+            ylabel=curve.measure,
+            marks={"final model": audit.nested.final},
+        )
     if audit.comparisons:
         errors = {name: (each.random, each.grouped) for name, each in audit.comparisons.items()}
         table = pd.DataFrame(errors, ["random folds", "grouped folds"]).T

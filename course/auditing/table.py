@@ -12,14 +12,16 @@ from course.auditing import columns
 from course.auditing.cells import as_text, with_numbers
 from course.auditing.columns import rows_named
 from course.auditing.files import Sheet, check_shape, find, quoted
+from course.auditing.labels import read_groups, read_target
 from course.formulas import composition_features, reduced_formula
 
-FEWEST_ROWS, MOST_CLASSES = 12, 50
+FEWEST_ROWS = 12
 _SUMMARIES = {"total", "totals", "grand total", "sum", "mean", "average", "median", "sd", "std"}
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
+    given: pd.DataFrame  # X as it came, less the rows with no target
     features: pd.DataFrame  # floats, with NaN in the gaps
     kind: str  # "spectra", "compositions" or "numbers"
     y: np.ndarray
@@ -64,48 +66,50 @@ class Table:
         if task is not None:
             inputs.one_of(task, "task", "regression", "classification")
         X = _frame(X)
-        target, group_name = _name(y, "y"), _name(groups, "groups")
+        target, group_name = _name(y, "y"), _name(groups, "group")
         y = _beside(X, y, target)
         groups = None if groups is None else as_text(_beside(X, groups, group_name))
-        left_out = {}
-        for role, column in {"the target": y, "the group": groups}.items():
-            if column is not None and _is_among(column, X):
-                left_out[str(column.name)] = f"it is {role}"
+        roles = {"it is the target": y, "it is the group": groups}
+        left_out = {str(each.name): why for why, each in roles.items() if _is_among(each, X)}
 
         # Read together, so that the other columns can tell a decimal comma in the target.
-        X = X.drop(columns=list(left_out))
-        label = target + " " * (target in X)
-        read = with_numbers(pd.concat([X, y.rename(label)], axis=1))
+        label = target + " " * (target in X and target not in left_out)
+        read = with_numbers(pd.concat([X.drop(columns=list(left_out)), y.rename(label)], axis=1))
         known = read[label].notna().to_numpy()
+        if (count := known.sum()) < FEWEST_ROWS:
+            raise ValueError(f"The audit needs {FEWEST_ROWS} values of {target!r}, not {count}.")
         notes = []
         if not known.all():
             notes.append(f"Left out for having no {target!r}: {rows_named(X.index[~known])}.")
-        if known.sum() < FEWEST_ROWS:
-            raise ValueError(
-                f"The audit needs {FEWEST_ROWS} rows with a value of {target!r}, "
-                f"and found {known.sum()}."
-            )
-        values, classification = _target(read.pop(label)[known], y[known], task, notes)
-        labels = None if groups is None else _groups(groups[known], notes)
+        values, classification = read_target(read.pop(label)[known], target, task, notes)
         read = read[known]
 
         formula = columns.formula_column(read)
-        compounds = None if formula is None else _compounds(read[formula])
         kind, used = _choose(read, formula, values, classification, left_out)
+        compounds = None if formula is None else _compounds(read[formula])
         features = read[[name for name in used if name != formula]]
-        if compounds is not None and formula in used:
-            made = composition_features(read[formula].dropna().reset_index(drop=True))
-            made.index = np.flatnonzero(compounds.notna())
-            made = made.reindex(range(len(read))).set_axis(read.index).add_prefix(f"{formula}: ")
-            made = made.loc[:, made.nunique() > 1]
-            features = pd.concat([features, made], axis=1).astype(float)
+        if formula in used:
+            made = _formula_features(read[formula])
+            features = pd.concat([features, made], axis=1)
             notes.append(f"{formula!r} became {made.shape[1]} statistics of element properties.")
         if features.empty:
             why = "; ".join(f"{name!r}: {reason}" for name, reason in list(left_out.items())[:6])
             raise ValueError(f"No column is left to predict {target!r} from. {why}")
-        notes += _gap_notes(features) + _group_hints(read, left_out, labels)
-        parts = (features, kind, values, classification, labels, compounds, used, left_out, notes)
-        return cls(*parts, target, group_name)
+        notes += _gap_notes(features) + (_group_hints(read, left_out) if groups is None else [])
+        return cls(
+            given=X[known],
+            features=features,
+            kind=kind,
+            y=values,
+            classification=classification,
+            groups=None if groups is None else read_groups(groups[known], notes),
+            compounds=compounds,
+            used=used,
+            left_out=left_out,
+            notes=notes,
+            target=target,
+            group_name=group_name,
+        )
 
 
 def _frame(X: Any) -> pd.DataFrame:
@@ -134,61 +138,10 @@ def _beside(X: pd.DataFrame, values: Any, name: str) -> pd.Series:
     return pd.Series(array.ravel(), X.index, name=name)
 
 
-def _is_among(column: pd.Series, X: pd.DataFrame) -> bool:
-    return column.name in X and as_text(X[column.name]).equals(as_text(column))
-
-
-def _target(
-    y: pd.Series, as_given: pd.Series, task: str | None, notes: list[str]
-) -> tuple[np.ndarray, bool]:
-    """The values to predict, and whether they are classes."""
-    name, distinct = repr(as_given.name), np.unique(y)
-    if len(distinct) < 2:
-        raise ValueError(f"{name} is {distinct[0]} in every row, so there is nothing to predict.")
-    if y.dtype.kind == "f":
-        if np.isinf(y).any():
-            raise ValueError(f"{name} is infinite in {rows_named(y.index[np.isinf(y)])}.")
-        counting = distinct[0] in (0, 1) and np.all(np.diff(distinct) == 1)
-        codes = len(distinct) == 2 or (counting and len(distinct) <= min(10, len(y) / 3))
-        if task == "regression" or (task is None and not codes):
-            return y.to_numpy(), False
-        if task is None:
-            notes.append(
-                f"The {len(distinct)} values of {name} were taken as codes of classes. If they "
-                "are amounts, set the task to regression."
-            )
-        y = y.map("{:.15g}".format)
-    elif task != "classification" and (mixed := columns.text_among_numbers(y)):
-        raise ValueError(f"{name} holds {mixed}. Give each a number, or leave its cell empty.")
-    elif task == "regression":
-        raise ValueError(f"Regression needs numbers, but {name} holds {quoted(distinct)}.")
-
-    if len(distinct) > min(MOST_CLASSES, len(y) / 2):
-        raise ValueError(
-            f"{name} has {len(distinct)} different values in {len(y)} rows, too many for classes: "
-            f"{quoted(distinct)}. If they are amounts, write them as numbers with no unit."
-        )
-    _note_spellings(y, name, notes)
-    return y.to_numpy(dtype=str), True
-
-
-def _groups(groups: pd.Series, notes: list[str]) -> np.ndarray:
-    name = repr(groups.name)
-    if groups.isna().any():
-        where = rows_named(groups.index[groups.isna()])
-        raise ValueError(f"{name} is missing in {where}. Every row needs its group.")
-    if groups.nunique() < 3:
-        raise ValueError(f"The audit needs at least 3 groups, but {name} has {groups.nunique()}.")
-    _note_spellings(groups, name, notes)
-    return pd.factorize(groups)[0]
-
-
-def _note_spellings(labels: pd.Series, name: str, notes: list[str]) -> None:
-    distinct = labels.drop_duplicates()
-    alike = distinct[distinct.map(str.casefold).duplicated(keep=False)]
-    if len(alike):
-        labelled = quoted(sorted(alike, key=str.casefold))
-        notes.append(f"In {name}, {labelled} differ only in letter case, and were kept apart.")
+def _is_among(column: pd.Series | None, X: pd.DataFrame) -> bool:
+    if column is None or column.name not in X:
+        return False
+    return as_text(X[column.name]).equals(as_text(column))
 
 
 def _compounds(formulas: pd.Series) -> pd.Series:
@@ -199,6 +152,11 @@ def _compounds(formulas: pd.Series) -> pd.Series:
         except ValueError as error:
             raise ValueError(f"Column {formulas.name!r}, row {row}: {error}") from None
     return formulas.map(reduced)
+
+
+def _formula_features(formulas: pd.Series) -> pd.DataFrame:
+    made = composition_features(formulas.dropna()).reindex(formulas.index).astype(float)
+    return made.loc[:, made.nunique() > 1].add_prefix(f"{formulas.name}: ")
 
 
 def _choose(
@@ -220,7 +178,7 @@ def _choose(
 
     copies = columns.share_explained(numbers.to_numpy(float), y, classification) > 1 - 1e-5
     if formula or not copies.all():
-        left_out |= dict.fromkeys(numbers.columns[copies], "the target again, in other units")
+        left_out |= dict.fromkeys(numbers.columns[copies], columns.RESTATES)
     used = [name for name in table.columns if name not in left_out]
     return "compositions" if formula else "numbers", used
 
@@ -235,9 +193,9 @@ def _gap_notes(features: pd.DataFrame) -> list[str]:
     ]
 
 
-def _group_hints(table: pd.DataFrame, left_out: dict[str, str], groups: Any) -> list[str]:
+def _group_hints(table: pd.DataFrame, left_out: dict[str, str]) -> list[str]:
     ids = [name for name, why in left_out.items() if why == columns.IDENTIFIER]
     repeating = [name for name in ids if 3 <= table[name].nunique() < table[name].count()]
-    if groups is not None or not repeating:
+    if not repeating:
         return []
     return [f"Values repeat in {quoted(repeating)}. If that marks related rows, make it the group."]

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
-from scipy.stats import false_discovery_control
+from scipy.stats import binom, false_discovery_control
 from sklearn.neighbors import NearestNeighbors
 
 from course.auditing.columns import standardised
@@ -100,7 +100,7 @@ def _near(X: np.ndarray, equal: np.ndarray, within: float = np.inf) -> np.ndarra
     """
     _, first, copy_of = np.unique(equal, return_index=True, return_inverse=True)
     n, alone = len(first), np.arange(len(equal))
-    if X.shape[1] < 2 or n < 12:
+    if not X.shape[1] or n < 12:
         return alone
     search = NearestNeighbors(n_neighbors=min(2 * LARGEST_FAMILY, n // 2)).fit(X[first])
     distances, neighbours = search.kneighbors()
@@ -112,11 +112,18 @@ def _near(X: np.ndarray, equal: np.ndarray, within: float = np.inf) -> np.ndarra
     most = max(2, min(LARGEST_FAMILY, n // 6) - 1)
     jumps = np.where((jumps > np.log(2)) & (distances[:, :-1] < within), jumps, 0)[:, :most]
     # Real tables are lumpier than that formula assumes, so it is given little credit.
-    surprise = jumps * np.sqrt(k[:most]) * dimensions * 0.7
+    rate = np.sqrt(k[:most]) * max(1, 0.7 * dimensions)
+    surprise = jumps * rate
     chance = false_discovery_control(np.exp(-surprise.max(axis=1)))
-    if chance.min() > 0.002:
+    # Families that prove nothing one by one may still be too many, as when all are in triplicate.
+    size = k[:most] + 1
+    count = np.sum(jumps > np.log(2.5), axis=0) // size
+    if binom.sf(count - 1, n // size, 2.5**-rate).min() < 1e-5:
+        n_twins = np.where(jumps.any(axis=1), jumps.argmax(axis=1) + 1, 0)
+    elif chance.min() < 0.002:
+        n_twins = np.where(chance < 0.1, surprise.argmax(axis=1) + 1, 0)
+    else:
         return alone
-    n_twins = np.where(chance < 0.1, surprise.argmax(axis=1) + 1, 0)
     rows, places = np.nonzero(np.arange(most) < n_twins[:, None])
     families = _joined(n, rows, neighbours[rows, places])
     has_twin = (np.bincount(families)[families] > 1)[copy_of]

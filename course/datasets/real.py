@@ -85,15 +85,15 @@ def load_tecator() -> Spectra:
     Recorded on a Tecator Infratec analyser (Borggaard & Thodberg 1992). Identical spectra share a
     `spectrum_id`. `subset` is the customary split: C to train, M to monitor and T to test.
     """
-    channels, samples = _channels_and_samples("tecator.csv", "ch_")
-    return Spectra(channels.to_numpy(), np.linspace(850, 1050, 100), "Wavelength (nm)", samples)
+    channels, _, samples = _read_spectra("tecator.csv", "ch_")
+    return Spectra(channels, np.linspace(850, 1050, 100), "Wavelength (nm)", samples)
 
 
 def load_fermentation() -> Spectra:
     """Mid-infrared spectra of 21 samples, with their `glucose` (Cabaneros Lopez et al.)."""
-    channels, samples = _channels_and_samples("fermentation_train.csv", "wn_")
-    wavenumbers = np.array([float(name.removeprefix("wn_")) for name in channels.columns])
-    return Spectra(channels.to_numpy(float), wavenumbers, "Wavenumber (cm⁻¹)", samples)
+    channels, names, samples = _read_spectra("fermentation_train.csv", "wn_")
+    wavenumbers = np.array([float(name.removeprefix("wn_")) for name in names])
+    return Spectra(channels, wavenumbers, "Wavenumber (cm⁻¹)", samples)
 
 
 def load_coffee() -> Spectra:
@@ -101,8 +101,8 @@ def load_coffee() -> Spectra:
 
     Each origin may be repeated scans of one coffee, so they say nothing about predicting origin.
     """
-    channels, samples = _channels_and_samples("coffee_ftir.csv", "ch_")
-    return Spectra(channels.to_numpy(), np.arange(channels.shape[1]), "Channel", samples)
+    channels, _, samples = _read_spectra("coffee_ftir.csv", "ch_")
+    return Spectra(channels, np.arange(channels.shape[1]), "Channel", samples)
 
 
 def _binaries_with(elements: list[str]) -> pd.DataFrame:
@@ -111,7 +111,8 @@ def _binaries_with(elements: list[str]) -> pd.DataFrame:
     return table[(table["n_elements"] == 2) & np.array(has_one)].reset_index(drop=True)
 
 
-def _channels_and_samples(file: str, prefix: str) -> tuple[pd.DataFrame, pd.DataFrame]:
+def _read_spectra(file: str, prefix: str) -> tuple[np.ndarray, pd.Index, pd.DataFrame]:
     table = pd.read_csv(FOLDER / file)
     is_channel = table.columns.str.startswith(prefix)
-    return table.loc[:, is_channel], table.loc[:, ~is_channel].copy()
+    channels = table.loc[:, is_channel]
+    return channels.to_numpy(float, copy=True), channels.columns, table.loc[:, ~is_channel].copy()
