@@ -33,8 +33,8 @@ unit_argument = click.argument("unit")
 sandbox_option = click.option(
     "--no-sandbox",
     "sandbox",
-    flag_value=False,
-    default=True,
+    is_flag=True,
+    callback=lambda context, option, given: not given,
     help="Run the notebooks unconfined, with all your rights.",
 )
 existing_file = click.Path(exists=True, dir_okay=False, path_type=Path)

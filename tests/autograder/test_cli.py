@@ -3,6 +3,7 @@ import sys
 
 import pytest
 
+from autograder.cli import main
 from autograder.errors import UserError
 from autograder.shipped import resolve_unit
 from autograder.terminal import say
@@ -31,6 +32,13 @@ def test_ways_to_name_a_unit(text, index):
 def test_a_doubtful_unit_is_refused(text, message):
     with pytest.raises(UserError, match=message):
         resolve_unit(text, UNITS)
+
+
+@pytest.mark.parametrize("name", ["demo", "grade", "try", "verify", "gradescope"])
+def test_confinement_is_on_unless_switched_off(name):
+    parse = main.commands[name].make_context
+    assert parse(name, [__file__]).params["sandbox"] is True
+    assert parse(name, [__file__, "--no-sandbox"]).params["sandbox"] is False
 
 
 def test_outside_a_course_there_is_a_message_and_no_trace(tmp_path):
