@@ -5,14 +5,21 @@ channels:
   - nodefaults
 dependencies:
   - python>=3.11,<3.14
+  - alembic>=1.7
+  - babel>=2.14
   - click>=8.1
+  - comm>=0.1.3
   - filelock>=3.13
   - ipykernel>=6.29
   - ipython>=8.20
   - ipywidgets>=8.1
   - jinja2>=3.1
+  - jupyter_core>=5.7
+  - jupyter_server>=2.12
   - jupyterlab>=4.2
   - matplotlib-base>=3.9
+  - nbclient>=0.9
+  - nbconvert>=7.16
   - nbformat>=5.10
   - nbgrader>=0.9.5,<0.10
   - nh3>=0.2.17
@@ -20,10 +27,13 @@ dependencies:
   - openpyxl>=3.1
   - pandas>=2.2
   - pint>=0.24
+  - psutil>=6
   - rich>=13.7
   - scikit-learn>=1.6
   - scipy>=1.13
+  - sqlalchemy>=2.0
   - tqdm>=4.66
+  - traitlets>=5.13
   - pip
   # The project itself. pip adds the test tools, and the few packages that conda-forge lacks.
   - pip:

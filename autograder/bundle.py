@@ -13,8 +13,9 @@ from autograder.shipped import PACKAGE
 
 DISTRIBUTION = "heldout-course"
 AUTOGRADER_ONLY = {
-    "babel", "filelock", "nbformat", "nbgrader", "nh3", "psutil", "py-landlock", "pyseccomp",
-    "rich",
+    "alembic", "babel", "comm", "filelock", "jupyter-core", "jupyter-server", "nbclient",
+    "nbconvert", "nbformat", "nbgrader", "nh3", "psutil", "py-landlock", "pyseccomp", "rich",
+    "sqlalchemy", "traitlets",
 }  # fmt: skip
 
 Files = dict[str, bytes]

@@ -54,7 +54,8 @@ def test_light_modules_stay_light(module, heavy):
 def test_the_conda_environment_follows_pyproject():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
     text = (ROOT / "environment.yml").read_text(encoding="utf-8")
-    listed = re.findall(r"^  - (\S+>=\S+)$", text.replace("-base", ""), re.MULTILINE)
+    as_on_pypi = text.replace("-base", "").replace("_", "-")
+    listed = re.findall(r"^  - (\S+>=\S+)$", as_on_pypi, re.MULTILINE)
     assert listed[0].startswith("python" + project["requires-python"])
     left_to_pip = ("chemparse", "py-landlock", "pyseccomp")
     assert set(listed[1:]) == {d for d in project["dependencies"] if not d.startswith(left_to_pip)}

@@ -104,7 +104,8 @@ def test_the_handout_asks_for_what_students_need(handout):
 def test_the_handout_runs_without_the_autograder(handout, tmp_path):
     write_folder(tmp_path, handout)
     work = f"notebooks/{SHIPPED}/directed_work.ipynb"
-    absent = [name.replace("-", "_") for name in AUTOGRADER_ONLY]
+    brought_by_a_kernel = {"comm", "traitlets"}
+    absent = [name.replace("-", "_") for name in AUTOGRADER_ONLY - brought_by_a_kernel]
     done = subprocess.run(
         [sys.executable, "-c", WITHOUT_THE_AUTOGRADER, work, *absent],
         cwd=tmp_path, capture_output=True, text=True,
