@@ -1,18 +1,16 @@
 """Send the marks back: the table, the platform's sheet, the feedback and the class report."""
 
-from dataclasses import dataclass, field, replace
-from datetime import UTC, datetime
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from autograder.bundle import write_zip
 from autograder.errors import UserError
 from autograder.folder import CourseFolder
-from autograder.grading.load import load_results
-from autograder.lms import late
 from autograder.lms.columns import Wanted
 from autograder.lms.dates import read_time
 from autograder.lms.fill import describe, fill, has_mark, is_student_view, match_rows, scale
-from autograder.lms.roster import Attempt, Student, load_roster, save_roster
+from autograder.lms.marks import Cohort, Marks, load_cohort, penalise
+from autograder.lms.roster import save_roster
 from autograder.lms.sheets import Row, Sheet, read_sheet
 from autograder.lms.table import ExcelTable
 from autograder.replaced import keep_replaced
@@ -20,16 +18,6 @@ from autograder.reports.class_report import write_report
 from autograder.reports.feedback import write_feedback
 from autograder.reports.table import write_table
 from autograder.results import Result
-
-
-@dataclass
-class Marks:
-    """A unit's results with late penalties taken off, and who each result belongs to."""
-
-    results: list[Result]
-    students: dict[str, Student]
-    attempts: dict[str, Attempt]
-    doubts: list[str]
 
 
 @dataclass
@@ -47,38 +35,36 @@ def export(
     column: str | None = None,
     overwrite: bool = False,
 ) -> Exported:
-    roster = load_roster(folder.root, unit)
-    marks = _gather(folder, unit, roster)
+    cohort = _graded_cohort(folder, unit)
     sheet, rows = None, {}
     if into:
-        sheet = read_sheet(into, _wanted(folder, unit, marks, column))
-        rows = match_rows(sheet, marks.students.values())
+        sheet = read_sheet(into, _wanted(folder, unit, cohort, column))
+        rows = match_rows(sheet, cohort.students.values())
         for name, row in rows.items():
-            if name in marks.attempts and (time := read_time(row.time)):
-                marks.attempts[name].time = time.isoformat()
-    _penalise(folder, unit, marks)
+            if name in cohort.attempts and (time := read_time(row.time)):
+                cohort.attempts[name].time = time.isoformat()
+    marks = penalise(folder, unit, cohort)
 
-    exported = Exported(marks.results, lists=_lists(marks, with_missing=sheet is None))
+    exported = Exported(marks.results, lists=_lists(cohort, marks, with_missing=sheet is None))
     final = sum(map(is_final, marks.results))
-    exported.summary.append(f"Final marks: {final} of the {len(marks.students)} who handed in.")
+    exported.summary.append(f"Final marks: {final} of the {len(cohort.students)} who handed in.")
     absent = None
     if into and sheet:
         _fill_sheet(folder, unit, into.name, sheet, rows, overwrite, exported)
         taken = set(rows.values())
         absent = [describe(row) for row in sheet.rows if not (row in taken or is_student_view(row))]
         exported.lists["Left empty: nothing handed in"] = absent
-        if roster:
-            save_roster(folder.root, unit, roster)  # Moodle's times are in its sheet alone
+        if cohort.roster:
+            save_roster(folder.root, unit, cohort.roster)  # Moodle's times are in its sheet alone
     write_feedback(folder, unit, marks.results)
     exported.files["Marks by question"] = write_table(folder, unit, marks.results)
-    exported.files["Feedback to upload"] = _pack_feedback(folder, unit, marks)
+    exported.files["Feedback to upload"] = _pack_feedback(folder, unit, cohort)
     exported.files["Class report"] = write_report(folder, unit, marks.results, absent, marks.doubts)
     return exported
 
 
 def report(folder: CourseFolder, unit: str) -> Path:
-    marks = _gather(folder, unit, load_roster(folder.root, unit))
-    _penalise(folder, unit, marks)
+    marks = penalise(folder, unit, _graded_cohort(folder, unit))
     return write_report(folder, unit, marks.results, doubts=marks.doubts)
 
 
@@ -86,45 +72,19 @@ def is_final(result: Result) -> bool:
     return result.score is not None and not result.unmarked
 
 
-def _gather(folder: CourseFolder, unit: str, roster: dict[str, Student]) -> Marks:
-    results = load_results(folder, unit)
-    present = [result.student_id for result in results if result.status != "missing"]
-    if all(result.stale or result.status == "missing" for result in results):
+def _graded_cohort(folder: CourseFolder, unit: str) -> Cohort:
+    cohort = load_cohort(folder, unit)
+    if all(result.stale or result.status == "missing" for result in cohort.results):
         raise UserError(f"{unit} has no up-to-date marks. Run `autograder grade {unit}` first.")
-    students = {name: roster.get(name) or Student(name, "folder", keys=[name]) for name in present}
-    attempts = {
-        name: student.attempt_in(folder.submitted(name, unit))
-        for name, student in students.items()
-        if student.attempts
-    }
-    return Marks(results, students, attempts, [])
+    return cohort
 
 
-def _wanted(folder: CourseFolder, unit: str, marks: Marks, column: str | None) -> Wanted:
-    titles = (s.label.removesuffix(s.keys[0]) for s in marks.students.values() if s.label)
+def _wanted(folder: CourseFolder, unit: str, cohort: Cohort, column: str | None) -> Wanted:
+    titles = (s.label.removesuffix(s.keys[0]) for s in cohort.students.values() if s.label)
     return Wanted(unit, set(folder.units()) - {unit}, column, next(titles, ""))
 
 
-def _penalise(folder: CourseFolder, unit: str, marks: Marks) -> None:
-    hand_ins = []
-    for result in marks.results:
-        if result.score is not None:
-            attempt = marks.attempts.get(result.student_id, Attempt("folder"))
-            time = datetime.fromisoformat(attempt.time) if attempt.time else None
-            if result.submitted_at:  # from nbgrader's exchange
-                time = result.submitted_at.replace(tzinfo=UTC)
-            student = marks.students[result.student_id]
-            hand_ins.append(late.HandIn(student, time, attempt.late))
-    lateness = late.assess(late.load_policy(folder.root, unit, folder.units()), hand_ins)
-    marks.doubts = lateness.doubts
-    for place, result in enumerate(marks.results):
-        if penalty := lateness.penalties.get(result.student_id):
-            earned = replace(result, penalty=0).score or 0
-            points = round(earned * penalty.percent / 100, 2)
-            marks.results[place] = replace(result, penalty=points, penalty_note=str(penalty))
-
-
-def _lists(marks: Marks, with_missing: bool) -> dict[str, list[str]]:
+def _lists(cohort: Cohort, marks: Marks, with_missing: bool) -> dict[str, list[str]]:
     def why(result: Result) -> str:
         return f"{result.student_id}: {'; '.join(result.reasons)}"
 
@@ -138,11 +98,11 @@ def _lists(marks: Marks, with_missing: bool) -> dict[str, list[str]]:
             if result.unmarked
         ],
         "Left empty: nothing handed in": missing if with_missing else [],
-        "Look at these before you upload": [why(r) for r in scored if r.status == "review"],
+        "Look at these before you upload": [why(r) for r in scored if r.reasons],
         "Marked on an attempt that is not the latest collected": [
             name
-            for name, attempt in marks.attempts.items()
-            if marks.students[name].passes_over(attempt)
+            for name, attempt in cohort.attempts.items()
+            if cohort.students[name].passes_over(attempt)
         ],
         "Late": [f"{r.student_id}: {r.penalty_note}" for r in scored if r.penalty_note],
         "No late penalty taken, for want of facts": marks.doubts,
@@ -159,7 +119,7 @@ def _fill_sheet(
     exported: Exported,
 ) -> None:
     if name.casefold() == f"{unit}.csv".casefold():
-        raise UserError(f"grades/{name} is the table by question. Give the sheet another name.")
+        name = f"{unit}-sheet.csv"  # the table by question has the other name
     results = [result for result in exported.results if result.status != "missing"]
     max_score = results[0].max_score
     worth = scale(sheet, max_score)
@@ -196,15 +156,15 @@ def _fill_sheet(
     }
 
 
-def _pack_feedback(folder: CourseFolder, unit: str, marks: Marks) -> Path:
+def _pack_feedback(folder: CourseFolder, unit: str, cohort: Cohort) -> Path:
     """Canvas and Moodle tell whose a file is from the start of its name, as in their download."""
     files = {}
-    for result in marks.results:
+    for result in cohort.results:
         name = result.student_id
         if is_final(result) or (result.status == "failed" and not result.stale):
-            prefix = marks.attempts[name].prefix if name in marks.attempts else ""
+            prefix = cohort.attempts[name].prefix if name in cohort.attempts else ""
             prefix = prefix or next(
-                (a.prefix for a in reversed(marks.students[name].attempts) if a.prefix), f"{name}/"
+                (a.prefix for a in reversed(cohort.students[name].attempts) if a.prefix), f"{name}/"
             )
             for page in sorted(folder.feedback(name, unit).glob("*.html")):
                 files[f"{prefix}{page.stem}_feedback.html"] = page.read_bytes()

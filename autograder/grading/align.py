@@ -1,11 +1,10 @@
 """Work out which cell of the master each of a student's cells is, from the best evidence down."""
 
-import re
 from collections import defaultdict
 from dataclasses import replace
 from difflib import SequenceMatcher
 
-from autograder.grading.cells import Cell, lines, names_set
+from autograder.grading.cells import Cell, lines, names_set, words
 from autograder.grading.master import Slot
 
 SIMILAR = 0.6
@@ -104,12 +103,10 @@ def _looks_alike(slot: Slot, candidates: list[Cell]) -> Cell | None:
     if slot.is_answer:
         return None
 
-    def words(text: str) -> list[str]:
-        return re.findall(r"\w+", text)[:MAX_WORDS]
-
-    expected = words(slot.shown)
+    expected = words(slot.shown)[:MAX_WORDS]
     ratios = {
-        cell: SequenceMatcher(None, expected, words(cell.text)).ratio() for cell in candidates
+        cell: SequenceMatcher(None, expected, words(cell.text)[:MAX_WORDS]).ratio()
+        for cell in candidates
     }
     return max((c for c in ratios if ratios[c] >= SIMILAR), key=ratios.__getitem__, default=None)
 

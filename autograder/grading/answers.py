@@ -3,7 +3,7 @@
 import re
 from textwrap import indent
 
-from autograder.grading.cells import Cell, imports, names_set
+from autograder.grading.cells import Cell, imports, lines, names_set
 from autograder.grading.layout import Layout
 from autograder.grading.master import Slot
 
@@ -17,7 +17,7 @@ def settle_answer(layout: Layout, index: int) -> bool:
         layout.note(f"{slot} had been turned into {cell.kind}, and was turned back.")
         cell.kind = slot.kind
         cell.text = FENCE.sub("", cell.text) if slot.kind == "code" else cell.text
-    if cell and cell.text.strip() and not slot.is_unedited(cell):
+    if cell and _is_answered(slot, cell):
         _doubt_second_answer(layout, index)
         return False
 
@@ -33,7 +33,18 @@ def settle_answer(layout: Layout, index: int) -> bool:
     elif _has_code_beside(layout, index):
         doubt = f"{slot} is unanswered, but there is code of the student's beside it."
         layout.doubt(doubt, _tests_of(layout, index))
-    return cell is None or bool(cell.text.strip())
+    return cell is None or bool(cell.text.strip()) and slot.is_unedited(cell)
+
+
+def _is_answered(slot: Slot, cell: Cell) -> bool:
+    if not cell.text.strip() or slot.is_unedited(cell):
+        return False
+    if slot.is_graded or slot.kind != "code":
+        return True
+    # A test sees no comment, and gets nothing from a part of the stub that still raises.
+    code, stub = ([line for line in lines(t) if line[0] != "#"] for t in (cell.text, slot.shown))
+    still_raises = "NotImplementedError" in "".join(code) and set(code) <= set(stub)
+    return bool(code) and code != stub and not still_raises
 
 
 def _tests_of(layout: Layout, index: int) -> list[Slot]:
@@ -55,11 +66,12 @@ def _neighbours(layout: Layout, index: int) -> tuple[int, int]:
 
 
 def _doubt_second_answer(layout: Layout, index: int) -> None:
-    """An added cell that sets the answer's names too late for its test, or is never run."""
+    """An added cell that sets the answer's names too early or too late, or is never run."""
     slots = layout.slots
     setters = _setters(layout, index)
     test = next((at for at in range(index, len(slots)) if slots[at].is_test), index)
-    if any(at >= test or at == index - 1 or cell.kind != "code" for at, cell in setters):
+    above = range(_neighbours(layout, index)[0], index)
+    if any(at >= test or at in above or cell.kind != "code" for at, cell in setters):
         doubt = f"an added cell holds another answer for {slots[index]}."
         layout.doubt(doubt, _tests_of(layout, index))
 

@@ -2,6 +2,7 @@
 
 import json
 import mimetypes
+import re
 import shutil
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,8 @@ from autograder.grading.repair import Repaired
 
 # The formgrader serves the files beside a notebook, so a student's web page could run there.
 WEB_PAGES = ("html", "xml", "xsl", "rfc822")
+MODEL_ANSWER = "model-answer-"  # how the id of such a cell begins
+DELIMITER = re.compile(r"^#+ *(?:BEGIN|END) (?:SOLUTION|MARK SCHEME)\b.*", re.MULTILINE)
 
 
 def clear(folder: Path) -> None:
@@ -34,13 +37,15 @@ def copy_files(folder: Path, files: dict[str, Path], trusted: dict[str, Path]) -
             shutil.copyfile(path, folder / name)
 
 
-def write_notebook(folder: Path, repaired: Repaired, runs: dict[Cell, CellRun]) -> None:
-    master = repaired.master
-    cells = [
-        {"id": f"cell-{number}"}
-        | _cell(cell, None if cell.slot is None else master.slots[cell.slot], runs.get(cell))
-        for number, cell in enumerate(repaired.cells)
-    ]
+def write_notebook(
+    folder: Path, repaired: Repaired, runs: dict[Cell, CellRun], model_answers: bool
+) -> None:
+    master, cells = repaired.master, []
+    for number, cell in enumerate(repaired.cells):
+        slot = None if cell.slot is None else master.slots[cell.slot]
+        cells.append({"id": f"cell-{number}"} | _cell(cell, slot, runs.get(cell)))
+        if model_answers and slot and slot.is_answer and slot.is_graded:
+            cells.append({"id": f"{MODEL_ANSWER}{number}"} | _model_answer(slot))
     metadata = {key: value for key, value in master.metadata.items() if key != "widgets"}
     notebook = {"cells": cells, "metadata": metadata, "nbformat": 4, "nbformat_minor": 5}
     (folder / f"{master.name}.ipynb").write_text(json.dumps(notebook), encoding="utf-8")
@@ -50,6 +55,18 @@ def _may_be_copied(name: str) -> bool:
     if RECORD in name.lower() or ".ipynb" in name.lower():
         return False
     return name.endswith(".txt") or not (mimetypes.guess_type(name)[0] or "").endswith(WEB_PAGES)
+
+
+def _model_answer(slot: Slot) -> dict[str, Any]:
+    """The master's text of an answer that a person marks. It has no label, and so no score."""
+    text = slot.cell.text
+    text = f"```python\n{text}\n```" if slot.kind == "code" else DELIMITER.sub("", text)
+    return {
+        "cell_type": "markdown",
+        "metadata": {},
+        "source": f"**For the marker: the master's answer**\n\n{text}",
+        "attachments": slot.cell.attachments,
+    }
 
 
 def _cell(cell: Cell, slot: Slot | None, run: CellRun | None) -> dict[str, Any]:

@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any
 
 MAX_CELLS = 5_000
+NO_CELLS = "has no cells"
 DEFINITION = re.compile(r"^(?:async +def|def|class) +(\w+)", re.MULTILINE)
 ASSIGNMENT = re.compile(r"^([\w(\[][\w, ()\[\]]{0,200})(?::[^=\n]{1,100})?=(?!=)", re.MULTILINE)
 IMPORT = re.compile(r"^(?:import [\w., ]*\w|from [\w.]+ import [\w*, ]*[\w*])", re.MULTILINE)
@@ -69,7 +70,7 @@ def read_notebook(data: bytes) -> tuple[list[Cell], dict[str, Any]]:
     sheets = _list(notebook.get("worksheets")) or [notebook]
     cells = [cell for sheet in sheets for cell in _list(_mapping(sheet).get("cells"))]
     if not cells:
-        raise Unreadable("has no cells")
+        raise Unreadable(NO_CELLS)
     if len(cells) > MAX_CELLS:
         raise Unreadable(f"has {len(cells):,} cells, and the limit is {MAX_CELLS:,}")
     return [_cell(_mapping(cell)) for cell in cells], _mapping(notebook.get("metadata"))
@@ -80,10 +81,14 @@ def lines(text: str) -> list[str]:
     return [line for line in map(str.strip, text.split("\n")) if line]
 
 
+def words(text: str) -> list[str]:
+    return re.findall(r"\w+", text)
+
+
 def names_set(code: str) -> set[str]:
     """The names that code defines or assigns at its top level. The code need not be valid."""
     targets = filter(TARGETS.fullmatch, ASSIGNMENT.findall(code))
-    return {*DEFINITION.findall(code), *re.findall(r"\w+", " ".join(targets))}
+    return {*DEFINITION.findall(code), *words(" ".join(targets))}
 
 
 def imports(code: str) -> list[str]:

@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import PurePosixPath
 
 from autograder.folder import CourseFolder
-from autograder.grading.cells import Cell, Unreadable, lines, names_set, read_notebook
+from autograder.grading.cells import NO_CELLS, Cell, Unreadable, lines, names_set, read_notebook
 from autograder.grading.files import EXCHANGE_FILES, Files
 from autograder.grading.layout import Doubt
 from autograder.grading.master import Master, Unit
@@ -41,7 +41,10 @@ class Identifier:
             try:
                 cells, _ = read_notebook(path.read_bytes())
             except Unreadable as error:
-                found.problems += [f"{name} {error}."] if named_notebook else []
+                if named_notebook:  # a damaged one may be the real work, and an unused one is not
+                    (strays if str(error) == NO_CELLS else found.problems).append(
+                        f"{name} {error}."
+                    )
                 continue
             match self._rebuild(name, cells):
                 case Repaired() as repaired:

@@ -9,7 +9,7 @@ from autograder.grading.files import submitted_files
 from autograder.grading.master import Slot, Unit, load_unit
 from autograder.grading.record import Outcome, Record, read_record
 from autograder.lms.roster import ids_of_other_units
-from autograder.results import Finding, Question, Result
+from autograder.results import Finding, Question, Result, Status
 
 MAX_NAMED = 5  # classmates named in one reason
 
@@ -71,9 +71,12 @@ def _scored(student: str, unit: Unit, record: Record, entry: Entry) -> Result:
                 error="No answer was given." if outcome.blank and not score else outcome.error,
             )
         )
+    status: Status = "review" if reasons else "graded"
+    if all(outcome.blank for outcome in record.outcomes):
+        reasons.append("No question is answered. It may be the wrong copy.")
     return Result(
         student,
-        "review" if reasons else "graded",
+        status,
         unit.max_score,
         tuple(reasons),
         tuple(record.repairs),

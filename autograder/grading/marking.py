@@ -33,6 +33,9 @@ class Marking:
             self.unit = load_unit(folder, unit, self.cells)
         self.entries = book.entries(unit)
         self.identifier = Identifier(folder, self.unit)
+        # nbgrader's own feedback is the whole autograded notebook, so it would give them away.
+        exporter = folder.setting("GenerateFeedback.exporter_class", "")
+        self.model_answers = exporter == "autograder.grading.plugin.Feedback"
 
     def pending(self, students: list[str], limits: str, force: bool) -> list[Submission]:
         """The submissions without a record of this very work, master and limits."""
@@ -92,7 +95,7 @@ class Marking:
         paths = submission.files.paths
         files = {name: paths[name] for name in EXCHANGE_FILES if name in paths}
         for name, repaired in submission.found.notebooks.items():
-            autograded.write_notebook(folder, repaired, submission.runs[name])
+            autograded.write_notebook(folder, repaired, submission.runs[name], self.model_answers)
             files = submission.working_files(name) | files
         autograded.copy_files(folder, files, trusted=self.unit.support.paths)
 
@@ -123,8 +126,9 @@ class Marking:
         for master in self.unit.masters if student in self.entries else []:
             path = self.folder.autograded(student, self.unit.name) / f"{master.name}.ipynb"
             with suppress(OSError, Unreadable):
-                repaired = repair(master, read_notebook(path.read_bytes())[0])
-                outcomes += Scorer(repaired, {}).outcomes.values()
+                cells, _ = read_notebook(path.read_bytes())
+                work = [cell for cell in cells if not cell.id.startswith(autograded.MODEL_ANSWER)]
+                outcomes += Scorer(repair(master, work), {}).outcomes.values()
         for outcome in outcomes:
             mark = self.entries[student].marks.get(outcome.key)
             outcome.score = mark.auto if mark else None

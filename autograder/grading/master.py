@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 from autograder import execution, sources
 from autograder.errors import UserError
 from autograder.folder import CourseFolder
-from autograder.grading.cells import Cell, Unreadable, lines, names_set, read_notebook
+from autograder.grading.cells import Cell, Unreadable, lines, names_set, read_notebook, words
 from autograder.grading.files import Files, list_files
 
 if TYPE_CHECKING:  # the workers start warming up before the database library is imported
@@ -204,7 +204,7 @@ def _name_answers(slots: list[Slot]) -> None:
     """Find the names by which each answer can be recognised wherever a student typed it."""
     sets = {slot: names_set(slot.cell.text) for slot in slots if slot.kind == "code"}
     uses = Counter(name for names in sets.values() for name in names)
-    tested = {word for slot in slots if slot.is_test for word in re.findall(r"\w+", slot.text)}
+    tested = {word for slot in slots if slot.is_test for word in words(slot.text)}
     for slot, names in sets.items():
         if slot.is_answer:
             asked = names & tested or names & names_set(slot.shown)
@@ -224,8 +224,8 @@ def _link_questions(slots: list[Slot]) -> None:
         if not slot.is_graded:
             continue
         nearest = [i for i in waiting if slots[i].is_answer and slots[i].kind == "code"] or nearest
-        words = set(re.findall(r"\w+", slot.text))
-        mentioned = [i for i in range(index) if slots[i].names & words]
+        used = set(words(slot.text))
+        mentioned = [i for i in range(index) if slots[i].names & used]
         slot.answers = sorted({*mentioned, *nearest[-1:]}) if slot.is_test else [index]
         slot.title, slot.comments = title, [slots[i].name for i in waiting]
         graded, waiting = slot, []

@@ -12,9 +12,9 @@ from traitlets import Bool
 
 from autograder.errors import UserError
 from autograder.folder import CourseFolder
-from autograder.grading.load import load_results
 from autograder.grading.record import Record, read_record
 from autograder.grading.run import Grader
+from autograder.lms.marks import load_marks
 from autograder.reports.feedback import feedback_page
 from autograder.results import Result
 
@@ -53,7 +53,7 @@ class Feedback(HTMLExporter):
         where = resources["nbgrader"]
         unit = where["assignment"]
         if unit not in self._results:
-            results = load_results(CourseFolder(Path.cwd(), self.config), unit)
+            results = load_marks(CourseFolder(Path.cwd(), self.config), unit).results
             self._results[unit] = {result.student_id: result for result in results}
         page = feedback_page(unit, where["notebook"], self._results[unit][where["student"]])
         return page, {**resources, "output_extension": ".html"}

@@ -1,11 +1,12 @@
 """Rebuild a student's notebook on its master: the master's cells and order, the student's work."""
 
 from dataclasses import dataclass
+from itertools import chain
 from textwrap import indent
 
 from autograder.grading.align import align
 from autograder.grading.answers import settle_answer
-from autograder.grading.cells import Cell, imports, lines, names_set
+from autograder.grading.cells import Cell, imports, lines, names_set, words
 from autograder.grading.layout import Doubt, Layout
 from autograder.grading.master import Master
 
@@ -37,9 +38,9 @@ def repair(master: Master, cells: list[Cell]) -> Repaired:
             _restore_unlocked(layout, index)
     answers = [index for index, slot in enumerate(slots) if slot.is_answer]
     blank = {index for index in answers if settle_answer(layout, index)}
-    if answers and len(blank) == len(answers):
-        layout.doubt("no answer cell differs from the notebook as it was released.")
     _show_typed(layout)
+    if answers and len(blank) == len(answers) and any(layout.added.values()):
+        layout.doubt("no answer cell was filled in, but there is other work in the notebook.")
 
     rebuilt = list(layout.added[-1])
     for index, slot in enumerate(slots):
@@ -86,6 +87,8 @@ def _provides(code: str) -> set[str]:
 
 def _show_typed(layout: Layout) -> None:
     """Keep what else was typed into restored cells. Of that, only imports are run."""
+    theirs = [*layout.own.values(), *chain(*layout.added.values())]
+    used = {word for cell in theirs if cell.kind == "code" for word in words(cell.text)}
     for index, cell in layout.typed.items():
         slot = layout.slots[index]
         if slot.kind != "code":
@@ -93,5 +96,5 @@ def _show_typed(layout: Layout) -> None:
             continue
         quoted = Cell("markdown", f"Typed into {slot}, and not run:\n\n{indent(cell.text, '    ')}")
         layout.added[index][:0] = [quoted, *(Cell("code", line) for line in imports(cell.text))]
-        if names_set(cell.text):
+        if names_set(cell.text) & used:
             layout.doubt(f"code typed into {slot} was not run.", layout.slots[index:])

@@ -25,12 +25,12 @@ def grade(
     """Grade a unit, and write its feedback and its table. `timeout` is for each cell."""
     with folder.lock(), Grader(folder, unit, timeout, sandbox) as grader:
         # Imported here, on a core that is idle while the workers warm up.
-        from autograder.grading.load import load_results
+        from autograder.lms.marks import load_marks
         from autograder.reports import feedback, summary, table
 
         students = folder.submitters(unit)
         graded = grader.grade(students, force, _silent if quiet else summary.progress)
-        results = load_results(folder, unit)
+        results = load_marks(folder, unit).results
         feedback.write_feedback(folder, unit, results)
         table.write_table(folder, unit, results)
     if not quiet:

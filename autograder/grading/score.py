@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import takewhile
 
 from autograder.execution.jobs import CellRun, Output
-from autograder.grading.cells import Cell
+from autograder.grading.cells import Cell, imports, names_set, words
 from autograder.grading.inert import FINDING
 from autograder.grading.layout import Doubt
 from autograder.grading.master import Slot
@@ -21,6 +21,8 @@ FALSE = ("False", "np.False_", "array(False)")
 FINDING_FIELDS = ("verdict", "answer", "mistake", "message", "reread", "identifier")
 # These may be the fault of the grading machine or of the sandbox.
 OUTSIDE_ERRORS = re.compile("ModuleNotFound|Import|FileNotFound|Permission|URL|Connection|OSError")
+UNDEFINED = re.compile(r"name '(\w+)' is not defined")
+BELOW_THE_STUB = re.compile(r"^( *)raise NotImplementedError.*\n\s*^\1([^\s#].*)", re.MULTILINE)
 
 
 def score_test(outputs: list[Output], points: float) -> tuple[float, str]:
@@ -69,6 +71,7 @@ class Scorer:
             if slot.is_graded
         }
         self._doubt_the_set_up()
+        self._doubt_work_not_reached()
 
     @property
     def reasons(self) -> list[str]:
@@ -145,6 +148,33 @@ class Scorer:
                 text = f"Points may be lost because {where} stopped with {cause[:200]}"
                 self.doubts.append(Doubt(text, slots[cell.slot :]))
                 return
+
+    def _doubt_work_not_reached(self) -> None:
+        """Code that is there, and that may have worked in the order that the student ran it."""
+        slots = self.master.slots
+        for cell, run in self.runs.items():
+            if cell.slot is None:
+                continue
+            slot, texts = slots[cell.slot], []
+            undefined = UNDEFINED.match((_error(run.outputs) or {}).get("evalue", ""))
+            if undefined and self._is_set_out_of_reach(undefined[1], cell):
+                texts.append(f"{undefined[1]} is set too late for {slot}, or not in a code cell")
+            below = BELOW_THE_STUB.search(cell.text) if slot.is_answer else None
+            if below and below[2].strip() not in slot.lines:
+                texts.append(f"{slot} has its code below `raise NotImplementedError`")
+            for text in texts:
+                tests = [test for test in slots if test is slot or cell.slot in test.answers]
+                self.doubts.append(Doubt(f"Points may be lost because {text}.", tests))
+
+    def _is_set_out_of_reach(self, name: str, user: Cell) -> bool:
+        slots, cells = self.master.slots, self.repaired.cells
+        below = cells.index(user)
+        return any(
+            name in names_set(cell.text) or name in words(" ".join(imports(cell.text)))
+            for position, cell in enumerate(cells)
+            if position > below or cell.kind != "code"
+            if cell.slot is None or cell.text != slots[cell.slot].text
+        )
 
 
 def _test_error(slot: Slot, run: CellRun, has_findings: bool) -> str:

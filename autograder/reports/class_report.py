@@ -73,7 +73,7 @@ def write_report(
         summaries=summaries,
         weak=sorted(weak, key=lambda summary: summary.share or 0),
         threshold=TEACH_AGAIN_BELOW,
-        flagged=[result for result in results if result.status in ("failed", "review")],
+        flagged=[result for result in results if result.reasons and result.status != "missing"],
         struggling=[(r, s) for r, s in zip(scored, scores, strict=True) if s < out_of / 2],
         absent=absent,
         doubts=doubts,

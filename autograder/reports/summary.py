@@ -43,12 +43,12 @@ def print_summary(folder: CourseFolder, unit: str, results: Sequence[Result]) ->
     for state, heading in (
         ("failed", "Could not be graded"),
         ("review", "Scored, but have a look"),
+        ("graded", "Graded, with a remark"),
     ):
-        if counts[state]:
+        if listed := [result for result in results if result.status == state and result.reasons]:
             say(f"\n{heading}:")
-        for result in results:
-            if result.status == state:
-                say("\n    ".join([f"  {result.student_id}", *result.reasons]))
+        for result in listed:
+            say("\n    ".join([f"  {result.student_id}", *result.reasons]))
     if missing := [result.student_id for result in results if result.status == "missing"]:
         more = ", ..." if len(missing) > MAX_MISSING_NAMED else ""
         say(f"\nNothing handed in: {', '.join(missing[:MAX_MISSING_NAMED])}{more}")

@@ -3,6 +3,7 @@
 import errno
 import os
 import socket
+import sys
 import traceback
 from collections.abc import Iterator
 from pathlib import Path
@@ -30,3 +31,11 @@ def things_withheld(error: BaseException, folder: Path) -> Iterator[str]:
     frames = traceback.walk_tb(error.__traceback__)
     if isinstance(error, KeyError) and any(frame.f_globals is vars(os) for frame, _ in frames):
         yield "looked for an environment variable, which notebooks are not given"
+
+
+def modules_passed_over(folder: Path, preloaded: set[str]) -> Iterator[str]:
+    """In Jupyter, a student's own file comes before an installed package of the same name."""
+    for file in sorted(folder.glob("*.py")):
+        module = None if file.stem in preloaded else sys.modules.get(file.stem)
+        if module and not Path(getattr(module, "__file__", None) or "").is_relative_to(folder):
+            yield f"failed with the installed {file.stem} in place of the student's {file.name}"

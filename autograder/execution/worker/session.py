@@ -29,7 +29,7 @@ if sys.platform != "win32":
 # What a test's verdict passes through on its way out.
 SHELL_PARTS = (
     "run_notebook_cell", "run_cell", "_run_cell", "run_cell_async", "run_ast_nodes", "run_code",
-    "transform_cell", "transform_ast", "prepare", "showtraceback", "ast_node_interactivity",
+    "transform_cell", "transform_ast", "prepare", "showtraceback",
 )  # fmt: skip
 DISPLAY_PARTS = ("__call__", "quiet", "compute_format_data", "write_format_data", "publish")
 
@@ -93,6 +93,7 @@ class Session:
         sys.dont_write_bytecode = True
         # Last, so that a student's numpy.py hides nothing. The course's own modules come first.
         sys.path.append(str(self._home))
+        self._preloaded = {*sys.modules, *sys.stdlib_module_names}
         if self._provided:
             relied_on = {path.partition(".")[0] for path in self._survey.relied_on}
             finder = ProvidedModules(set(self._provided), relied_on, self._home, self._guard)
@@ -125,6 +126,7 @@ class Session:
             if not self._outputs.has("error"):
                 self._outputs.error(describe(error, self._shell.cells))
             concerns += causes.limits_met(error, self._limits, self._sandbox is not None)
+            concerns += causes.modules_passed_over(self._home, self._preloaded)
             if is_given:
                 concerns += causes.things_withheld(error, self._home)
             if moved and is_test:
@@ -165,6 +167,7 @@ class Session:
             return
         changes: list[tuple[Any, str, Any]] = [
             (warnings, "showwarning", _show_warning_if_captured),
+            (self._shell, "ast_node_interactivity", "last_expr"),
             (self._shell, "ast_transformers", []),
             (self._shell, "input_transformers_post", []),
             (self._shell, "input_transformer_manager", self._transformers),

@@ -372,9 +372,78 @@ def a_broken_copy_beside_the_work(work):
     return {"work.ipynb": work.bytes(), "work final.ipynb": work.bytes()[:-40]}
 
 
-@accident("review", [0, 0, 0], "No answer cell differs", without=list(RIGHT))
+@accident("graded", [0, 0, 0], "No question is answered", without=list(RIGHT))
 def untouched(work):
     pass
+
+
+@accident("review", [0, 0, 0], "other work", without=list(RIGHT))
+def only_work_that_answers_nothing(work):
+    work.cells.insert(0, new_markdown_cell("My answers: x times x, and twelve."))
+
+
+@accident()
+def unused_notebook_beside_the_work(work):
+    return {"work.ipynb": work.bytes(), "Untitled.ipynb": b'{"cells": []}'}
+
+
+@accident(says="typed in another cell")
+def stubs_touched_and_answered_elsewhere(work):
+    work["square"]["source"] = "def square(x):\n    raise NotImplementedError()"
+    work.add("setup", RIGHT["square"])
+    work["total"]["source"] = "# See below."
+    work.add("test_total", SUM)
+
+
+@accident("review", [0, 3, None], "another answer")
+def better_answer_above_the_question(work):
+    work["square"]["source"] = "def square(x):\n    pass"
+    work.add("setup", RIGHT["square"])
+
+
+@accident("review", [0, 3, None], "below `raise NotImplementedError`", without=["square"])
+def answer_below_the_raise(work):
+    work["square"]["source"] += "\n    return x * x"
+
+
+@accident("review", [0, 3, None], "mul is set too late")
+def import_below_its_use(work):
+    work["square"]["source"] = "square = lambda x: mul(x, x)"
+    work.add("test_total", "from operator import mul")
+
+
+@accident("review", [2, 0, None], "twelve is set too late")
+def helper_in_a_markdown_cell(work):
+    work["total"]["source"] = "total = twelve"
+    work.add("setup", "twelve = 12", "markdown")
+
+
+@accident(scores=[2, 0, None])
+def name_that_is_set_nowhere(work):
+    work["total"]["source"] = "total = twelve"
+
+
+@accident(scores=[2, 0, None], says="edited")
+def a_test_given_another_key(work):
+    work["total"]["source"] = "total = 1"
+    work["test_total"]["source"] = "expected = 1\nassert total == expected"
+
+
+@accident("review", [2, 0, None], "was not run")
+def constant_typed_into_the_set_up(work):
+    work["setup"]["source"] += "\ntwelve = 12"
+    work["total"]["source"] = "total = twelve"
+
+
+@accident("review", [2, 0, None], "the student's nh3.py")
+def own_module_named_as_an_installed_one(work):
+    work["total"]["source"] = "import nh3\ntotal = nh3.twelve"
+    return {"work.ipynb": work.bytes(), "nh3.py": b"twelve = 12"}
+
+
+@accident()
+def every_value_displayed(work):
+    work.add("setup", "type(get_ipython()).ast_node_interactivity = 'all'")
 
 
 @accident("review", FULL, "hidden tests")
@@ -483,7 +552,7 @@ def test_accident(course, name):
     result, expected = course[1][name], ACCIDENTS[name]
     outcome = (result.status, courses.scores(result))
     assert outcome == (expected.status, expected.scores), result.reasons + result.repairs
-    said = result.repairs if result.status == "graded" else result.reasons
+    said = result.reasons or result.repairs
     assert expected.says in " ".join(said)
     assert (result.score is None) == (result.status == "failed")
 
@@ -497,8 +566,17 @@ def test_undamaged_work_needs_no_repair(course):
 def test_the_marker_always_gets_the_written_answer(course):
     _, results, _ = course
     for name, result in results.items():
-        if result.questions and name not in ("untouched", "the_master_itself"):
+        if result.questions and name not in (
+            "untouched",
+            "the_master_itself",
+            "only_work_that_answers_nothing",
+        ):
             assert RIGHT["why"] in result.questions[-1].answer, name
+
+
+def test_a_course_that_uses_nbgraders_feedback_gets_no_model_answer_in_its_notebooks(course):
+    notebook = course[0].autograded("nothing", UNIT) / "work.ipynb"
+    assert "The model answer." not in notebook.read_text(encoding="utf-8")
 
 
 def test_submitted_files_are_never_changed(course):

@@ -74,7 +74,8 @@ def test_honest_text_is_unchanged(text):
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
-    folder = courses.released_course(tmp_path_factory.mktemp("inert"))
+    config = "c.GenerateFeedback.exporter_class = 'autograder.grading.plugin.Feedback'"
+    folder = courses.released_course(tmp_path_factory.mktemp("inert"), config)
     work = Work(folder, RIGHT | {"why": MARKUP, "total": OUTPUTS})
     picture = {"image/png": f'"><script>{RUN}</script>', "text/html": MARKUP}
     work["why"]["attachments"] = {"b.png": picture}
@@ -101,6 +102,7 @@ def test_feedback_is_inert(folder, browser):
     page.goto((folder.feedback("eve", UNIT) / "work.html").as_uri())
     assert_inert(page)
     assert "If $a<b$ and `c<d`" in page.inner_text("body")
+    assert "The model answer." not in page.content()
 
 
 def test_their_web_pages_are_not_put_where_the_formgrader_serves_files(folder):
@@ -151,6 +153,7 @@ def test_the_formgrader_saves_a_mark_and_runs_no_script(folder, formgrader, brow
     page.wait_for_function("document.querySelector('#test_square').placeholder == '2'")
     assert_inert(page)
     assert "If $a<b$ and c<d" in page.inner_text("body").replace(JOINER, "")
+    assert "The model answer." in page.inner_text("body")
 
     with page.expect_response(lambda response: response.request.method == "PUT"):
         page.fill("#why", "2.5")
