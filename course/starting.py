@@ -40,10 +40,7 @@ def lab_command(folder: Path, arguments: Sequence[str]) -> list[str]:
     settings = {
         "--ServerApp.root_dir": str(folder.resolve()),
         "--LabApp.default_url": f"/lab/tree/{FIRST_NOTEBOOK}",
-        # These three would otherwise go to the network.
-        "--LabApp.news_url": "None",
-        "--LabApp.check_for_updates_class": "jupyterlab.NeverCheckForUpdate",
-        "--LabApp.extension_manager": "readonly",
+        "--LabApp.extension_manager": "readonly",  # the usual one goes to the network
     }
     given = {argument.partition("=")[0] for argument in arguments}
     ours = [f"{name}={value}" for name, value in settings.items() if name not in given]
@@ -54,9 +51,14 @@ def lab_command(folder: Path, arguments: Sequence[str]) -> list[str]:
 
 def open_lab(folder: Path, arguments: Sequence[str]) -> None:
     """Become JupyterLab, with this environment's Python as its kernel."""
-    os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()])
+    _put_first("PATH", Path(sys.executable).parent)
+    _put_first("JUPYTER_CONFIG_PATH", Path(__file__).parent / "lab_settings")  # no news prompt
     os.environ["JUPYTER_PREFER_ENV_PATH"] = "1"  # not a "python3" kernel from the home folder
     command = lab_command(folder, arguments)
     if sys.platform == "win32":  # where exec would hand the console back at once
         sys.exit(subprocess.call(command))
     os.execv(sys.executable, command)
+
+
+def _put_first(variable: str, folder: Path) -> None:
+    os.environ[variable] = os.pathsep.join(filter(None, [str(folder), os.environ.get(variable)]))

@@ -67,7 +67,7 @@ def reason_to_leave_out(column: pd.Series, alone: bool) -> str | None:
 def formula_column(table: pd.DataFrame) -> str | None:
     """The name of the text column that holds formulas. One that is called so comes first."""
     texts = [str(name) for name, dtype in table.dtypes.items() if dtype.kind != "f"]
-    for name in sorted(texts, key=lambda name: not _FORMULA_NAME.search(name)):
+    for name in sorted(texts, key=lambda name: len(name) if _FORMULA_NAME.search(name) else np.inf):
         cells = table[name].dropna().drop_duplicates()
         if _are_formulas(cells.iloc[:: len(cells) // 200 + 1], bool(_FORMULA_NAME.search(name))):
             return name
@@ -112,4 +112,5 @@ def share_explained(X: np.ndarray, y: np.ndarray, classification: bool) -> np.nd
     Z = standardised(X)
     if not classification:
         return (standardised(y) @ Z / len(y)) ** 2
-    return sum(np.mean(y == label) * Z[y == label].mean(axis=0) ** 2 for label in np.unique(y))
+    between = [np.mean(y == label) * Z[y == label].mean(axis=0) ** 2 for label in np.unique(y)]
+    return np.sum(between, axis=0)

@@ -36,8 +36,9 @@ def measure(e: Evidence) -> str:
 
 def has_skill(e: Evidence) -> bool:
     """One pure-noise table in twenty reaches p = 0.05, so a p-value near that needs support."""
-    most = 0.05 if e.interval[1] < e.baseline else 0.01
-    return e.permutation.p_value <= most and e.error < 0.99 * e.baseline
+    if e.interval[1] < e.baseline:
+        return e.permutation.p_value <= 0.05 or e.grouping.pin_down(e.table.y)
+    return e.permutation.p_value <= 0.01 and e.error < 0.99 * e.baseline
 
 
 def headline(e: Evidence) -> str:
@@ -228,7 +229,13 @@ def permutation(e: Evidence) -> Finding:
         f"Of {len(test.shuffled)} runs with the target shuffled, {as_good or 'none'} did as well "
         f"as the real one (p = {test.p_value:.2g}). "
     )
-    if has_skill(e):
+    if test.p_value > 0.05 and e.grouping.pin_down(e.table.y):
+        level = NOTE
+        text += (
+            "But groups of unequal size cannot trade their values, so the shuffles kept the "
+            "differences between groups. The test could find skill only within them."
+        )
+    elif has_skill(e):
         level, text = OK, text + "Luck alone would seldom do this well."
     elif test.p_value <= 0.05:
         level, text = NOTE, text + "But the gain on the baseline is too small to rely on."

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from course.auditing.table import Table
 from course.auditing.twins import Twins, merged, n_sharing
@@ -37,6 +38,17 @@ class Grouping:
             kinds = {"identical rows": twins.identical} | kinds
         found = [kind for kind, labels in kinds.items() if n_sharing(labels)]
         return cls(twins.families, " and ".join(found), False)
+
+    def pin_down(self, y: np.ndarray) -> bool:
+        """Whether a shuffle must leave most values of y in their own group.
+
+        Groups with several values trade them only with another group of the same size.
+        """
+        if self.labels is None:
+            return False
+        by_group = pd.Series(y).groupby(self.labels)
+        lone_sizes = by_group.size().drop_duplicates(keep=False)
+        return bool(by_group.nunique().max() > 1 and lone_sizes.sum() > len(y) / 2)
 
 
 def _enough(labels: np.ndarray) -> bool:

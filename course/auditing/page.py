@@ -30,7 +30,7 @@ _TEMPLATES = jinja2.Environment(
     undefined=jinja2.StrictUndefined,
 )
 # A "$" in the name of a column is not the start of a formula.
-_STYLE = plots.STYLE | {"text.parse_math": False}
+_STYLE: dict[Any, Any] = plots.STYLE | {"text.parse_math": False}
 
 
 def whole_page(audit: "Audit", folder: Path) -> str:
@@ -41,7 +41,7 @@ def whole_page(audit: "Audit", folder: Path) -> str:
 
 
 def for_notebook(audit: "Audit") -> str:
-    return _TEMPLATES.get_template("notebook.html").render(audit=audit, lessons=_lessons(Path()))
+    return _TEMPLATES.get_template("notebook.html").render(audit=audit, units=UNITS)
 
 
 def plot_all(audit: "Audit") -> np.ndarray:
@@ -49,9 +49,8 @@ def plot_all(audit: "Audit") -> np.ndarray:
     rows = (len(figures) + 1) // 2
     plt.get_backend()  # a backend that loaded inside the context would lose its settings
     with plt.rc_context(_STYLE):
-        spaced = {"layout": "constrained", "gridspec_kw": {"hspace": 0.1, "wspace": 0.08}}
-        _, grid = plt.subplots(rows, 2, figsize=(10, 3.5 * rows), **spaced)
-        axes = np.ravel(grid)
+        figure = plt.figure(figsize=(10, 3.5 * rows), layout="constrained")
+        axes = np.ravel(figure.subplots(rows, 2, gridspec_kw={"hspace": 0.1, "wspace": 0.08}))
         for ax, (name, draw) in zip(axes, figures.items(), strict=False):
             draw(ax=ax)
             ax.set_title(audit.findings[name].title, pad=24 if name == "leakage" else None)

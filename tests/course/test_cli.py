@@ -81,6 +81,8 @@ def test_jupyterlab_opens_on_the_copy_with_no_path_and_ignores_another_kernel(tm
         assert starting.FIRST_NOTEBOOK in [file["name"] for file in get("/api/contents")["content"]]
         argv = get("/api/kernelspecs")["kernelspecs"]["python3"]["spec"]["argv"]
         assert "ipykernel_launcher" in argv
+        news = get("/lab/api/settings/@jupyterlab/apputils-extension:notification")
+        assert news["schema"]["properties"]["fetchNews"]["default"] == "false"
     finally:
         lab.terminate()
         lab.wait()

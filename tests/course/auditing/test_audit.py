@@ -86,6 +86,14 @@ def test_given_groups_show_a_batch_effect_and_are_widened_to_keep_copies_togethe
     assert report.grouping.labels[0] == report.grouping.labels[-1]
 
 
+def test_groups_too_unequal_to_shuffle_do_not_hide_real_skill():
+    random, batch = np.random.default_rng(0), np.repeat(range(10), range(2, 12))
+    x = random.normal(size=10)[batch]
+    report = audit(x, x + random.normal(0, 0.1, len(x)), batch, PLS(1))
+    assert report.p_value > 0.05
+    assert (report.has_skill, report.findings["permutation"].level) == (True, "note")
+
+
 def test_a_model_of_your_own_is_the_one_that_is_scored():
     X, y = clean("three columns", 40, 0)
     report = audit(X, y, model=LinearRegression())
