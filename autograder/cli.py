@@ -75,7 +75,7 @@ def demo(directory: Path, sandbox: bool) -> None:
 @click.argument("directory", metavar="DIR", type=click.Path(path_type=Path))
 def init(directory: Path) -> None:
     """Make an nbgrader course folder that holds every unit."""
-    from autograder import start
+    from autograder.authoring import start
 
     units = start.init(directory).units()
     show_list(f"Made {directory}, with these units in source/", units)
@@ -86,7 +86,7 @@ def init(directory: Path) -> None:
 @unit_argument
 def release(unit: str) -> None:
     """Write the students' copy of a unit, and the zip to hand out."""
-    from autograder.release import release
+    from autograder.releasing.release import release
 
     with course_unit(unit) as (folder, unit):
         draft, handout = release(folder, unit)
@@ -140,7 +140,7 @@ def grade(unit: str, timeout: float | None, force: bool, sandbox: bool) -> None:
 @click.argument("jupyter_options", nargs=-1, type=click.UNPROCESSED)
 def mark(unit: str, jupyter_options: tuple[str, ...]) -> None:
     """Open nbgrader's formgrader, to mark the written answers."""
-    from autograder.marking import formgrader_page, serve
+    from autograder.formgrader import formgrader_page, serve
 
     with course_unit(unit) as (folder, unit):
         page = formgrader_page(folder, unit)
@@ -155,7 +155,7 @@ def mark(unit: str, jupyter_options: tuple[str, ...]) -> None:
 @click.option("--replace", is_flag=True, help="Write over different marks that the sheet holds.")
 def export(unit: str, into: Path | None, column: str | None, replace: bool) -> None:
     """Write the marks, the feedback and the class report to grades/."""
-    from autograder.export import export
+    from autograder.lms.export import export
 
     if into is None and (column or replace):
         raise click.UsageError("--column and --replace go with --into SHEET.")
@@ -167,7 +167,7 @@ def export(unit: str, into: Path | None, column: str | None, replace: bool) -> N
 @unit_argument
 def report(unit: str) -> None:
     """Write the class report alone."""
-    from autograder.export import report
+    from autograder.lms.export import report
 
     with course_unit(unit) as (folder, unit):
         show_files({"Class report": report(folder, unit)})
@@ -178,8 +178,8 @@ def report(unit: str) -> None:
 @sandbox_option
 def try_(notebook: Path, sandbox: bool) -> None:
     """Grade one notebook, anywhere, and print its feedback."""
+    from autograder.authoring.trial import try_notebook
     from autograder.terminal import show_feedback
-    from autograder.trial import try_notebook
 
     show_feedback(*try_notebook(notebook, sandbox))
 
@@ -188,8 +188,8 @@ def try_(notebook: Path, sandbox: bool) -> None:
 @unit_argument
 def new(unit: str) -> None:
     """Start the master of a unit of your own."""
+    from autograder.authoring.start import new_unit
     from autograder.folder import CourseFolder
-    from autograder.start import new_unit
 
     show_files({"Master": new_unit(CourseFolder.open(), unit)})
     say(f"\nEdit it in JupyterLab, then: autograder verify {unit}")
@@ -203,7 +203,7 @@ def verify(unit: str, sandbox: bool) -> None:
 
     Its solution must earn every automatic point, a blank copy none, and nothing may leak.
     """
-    from autograder.verify import verify
+    from autograder.authoring.verify import verify
 
     with course_unit(unit) as (folder, unit):
         findings = verify(folder, unit, sandbox)
@@ -218,7 +218,7 @@ def verify(unit: str, sandbox: bool) -> None:
 @sandbox_option
 def gradescope(unit: str, sandbox: bool) -> None:
     """Build a unit's autograder zip for Gradescope."""
-    from autograder.gradescope import build
+    from autograder.lms.gradescope import build
 
     with course_unit(unit) as (folder, unit):
         show_files({"Autograder zip (it holds the solutions)": build(folder, unit, sandbox)})

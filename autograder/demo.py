@@ -7,18 +7,18 @@ from typing import Any
 
 from nbgrader.api import Gradebook
 
+from autograder.authoring.start import MASTER, init
 from autograder.bundle import Files, write_zip
 from autograder.errors import UserError
 from autograder.execution.confinement import require_confinement
-from autograder.export import export, is_final
 from autograder.folder import CourseFolder
 from autograder.grading.run import grade
 from autograder.lms.collect import collect
-from autograder.release import release
+from autograder.lms.export import export, is_final
+from autograder.releasing.release import release
 from autograder.results import Result
 from autograder.shipped import TEMPLATES
 from autograder.sources import MARKER, read_cells
-from autograder.start import MASTER, init
 from autograder.terminal import say, show_collected, show_export, show_files
 
 Script = dict[str, Any]

@@ -11,8 +11,8 @@ import click
 from autograder.errors import UserError
 
 if TYPE_CHECKING:
-    from autograder.export import Exported
     from autograder.lms.collect import Collected
+    from autograder.lms.export import Exported
     from autograder.results import Question, Result
 
 

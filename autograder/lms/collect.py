@@ -105,7 +105,7 @@ def _keep(student: Student, upload: Upload, store: Path) -> bool:
         if old.digest == new.digest and (old.order == new.order or not numbered):
             if old.platform == new.platform or old.platform == "folder":
                 old.platform, old.late, old.prefix = new.platform, new.late, new.prefix
-                old.time = new.time
+                old.time = new.time or old.time  # Moodle's came from its worksheet
             return False
     new.folder = f"{len(student.attempts) + 1}-{new.digest}"
     write_folder(store / new.folder, {str(name): f.read() for name, f in upload.files.items()})

@@ -7,10 +7,14 @@ from dataclasses import dataclass
 
 from autograder.errors import UserError
 
-NOT_PART_OF_A_TITLE = {
-    "unit", "directed", "work", "assignment", "homework", "lab", "notebook", "held", "out", "and",
+ANY_ASSIGNMENT = {
+    "unit", "directed", "work", "held", "out", "and", "assignment", "homework", "hw", "lab",
+    "notebook", "exercise", "problem", "set", "ps", "week",
 }  # fmt: skip
-ANOTHER_KIND = {"quiz", "exam", "midterm", "final", "attendance", "participation", "essay"}
+ANOTHER_KIND = {
+    "quiz", "exam", "midterm", "final", "attendance", "participation", "essay", "reading",
+    "discussion", "presentation", "total",
+}  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -21,6 +25,7 @@ class Wanted:
     other_units: Collection[str] = ()
     column: str | None = None  # the instructor's choice
     download_title: str = ""
+    earlier: str = ""  # the header that the last export wrote under
 
 
 def words(text: str) -> list[str]:
@@ -29,7 +34,10 @@ def words(text: str) -> list[str]:
     return [word.lstrip("0") or "0" for word in re.findall(r"[^\W\d_]+|\d+", plain.casefold())]
 
 
-def choose_column(headers: list[str], columns: dict[int, re.Match[str]], wanted: Wanted) -> int:
+def choose_column(
+    headers: list[str], columns: dict[int, re.Match[str]], marked: Collection[int], wanted: Wanted
+) -> int:
+    """`marked` holds the columns in which most students have a mark already."""
     titles = {column: match["title"] for column, match in columns.items()}
     if not titles:
         raise UserError(
@@ -39,27 +47,46 @@ def choose_column(headers: list[str], columns: dict[int, re.Match[str]], wanted:
     if wanted.column is not None:
         by_id = [column for column, match in columns.items() if match["id"] == wanted.column]
         return by_id[0] if len(by_id) == 1 else named_column(headers, titles, wanted.column)
-    free = [c for c, title in titles.items() if not _names_another_unit(title, wanted)]
-    fits = [c for c, title in titles.items() if words(title) == words(wanted.download_title)]
-    fits = fits or [c for c in free if _names_unit(titles[c], wanted.unit)]
-    if not fits and len(titles) == 1:
-        fits = [c for c in free if ANOTHER_KIND.isdisjoint(words(titles[c]))]
+    free = {c: title for c, title in titles.items() if not _names_another_unit(title, wanted)}
+    fits = (
+        [c for c in titles if headers[c] == wanted.earlier]
+        or [c for c, title in titles.items() if words(title) == words(wanted.download_title)]
+        or [c for c, title in free.items() if _names_unit(title, wanted.unit)]
+        or _likely(free, marked if len(titles) > 1 else (), wanted)
+    )
     if len(fits) != 1:
         choices = "".join(f"\n  {headers[column]}" for column in fits or titles)
         raise UserError(
-            f"{len(fits) or 'No'} columns of the sheet are named like {wanted.unit}. "
+            f"Cannot tell which column of the sheet is for {wanted.unit}. "
             f"Choose one with --column, by its title or its id:{choices}"
         )
     return fits[0]
 
 
+def _likely(titles: dict[int, str], marked: Collection[int], wanted: Wanted) -> list[int]:
+    """No title names the unit. A marked `Homework 3` may be last week's, under another count."""
+    possible = [c for c, title in titles.items() if ANOTHER_KIND.isdisjoint(words(title))]
+    hinted = [c for c in possible if _hints_at_unit(titles[c], wanted)]
+    return [c for c in hinted or possible if c not in marked]
+
+
 def _names_unit(title: str, unit: str) -> bool:
-    """`Unit 3`, `Cross-validation` and `03_cross_validation` name it. `Quiz 3` does not."""
+    """`Unit 3`, `Directed work 3` and `03_cross_validation` name it. `Quiz 3` does not."""
     own, said = set(words(unit)), set(words(title))
     numbers = {word for word in own if word.isdigit()}
     named = (own - numbers or own) <= said
-    numbered = bool(numbers) and numbers | {"unit"} <= said
-    return said - NOT_PART_OF_A_TITLE <= own and (named or numbered)
+    numbered = bool(numbers) and numbers <= said and not said.isdisjoint({"unit", "directed"})
+    return said - ANY_ASSIGNMENT <= own and (named or numbered)
+
+
+def _hints_at_unit(title: str, wanted: Wanted) -> bool:
+    """`Homework 3` and `Week 5: cross-validation` may be `03_cross_validation`."""
+    if words(wanted.download_title)[: len(words(title))] == words(title):
+        return True  # without receipts, what the usernames share passes for part of the title
+    own, said = set(words(wanted.unit)), set(words(title))
+    numbers = {word for word in own if word.isdigit()}
+    name = own - numbers - ANY_ASSIGNMENT
+    return (bool(name) and name <= said) or (bool(numbers) and said - ANY_ASSIGNMENT == numbers)
 
 
 def _names_another_unit(title: str, wanted: Wanted) -> bool:

@@ -187,7 +187,10 @@ def _blackboard(files: list[Named], unit: str) -> list[Upload]:
             f"This download mixes assignments: {min(heads)} and {max(heads)}. "
             "Collect one at a time."
         )
-    guess = f"{unit}_" if shared.startswith(f"{unit}_") else shared
+    # A title with spaces has no need of underscores, so the next one ends it.
+    guess = (
+        f"{unit}_" if shared.startswith(f"{unit}_") else re.sub(r"( [^ _]*_)\S*$", r"\1", shared)
+    )
     title = min(titles, default=guess)
 
     uploads: dict[tuple[str, str], Upload] = {}

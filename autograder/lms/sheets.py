@@ -89,6 +89,15 @@ class Grid:
     def matching(self, pattern: re.Pattern[str]) -> dict[int, re.Match[str]]:
         return {c: match for c, t in enumerate(self.titles) if (match := pattern.fullmatch(t))}
 
+    def marked(self, key: int | None) -> set[int]:
+        """The columns that hold a number for most students."""
+        rows = [index for index in self.body if self.cell(index, key)]
+        return {
+            column
+            for column in range(len(self.titles))
+            if 2 * sum(number(self.cell(index, column)) is not None for index in rows) > len(rows)
+        }
+
     def row(
         self, index: int, key: str, name: list[int], aliases: list[int], mark: int, time: str = ""
     ) -> Row:
@@ -117,7 +126,7 @@ def _canvas(grid: Grid, wanted: Wanted) -> Sheet | None:
     if not grid.find("id") or not (name or columns):
         return None
     key = grid.one("id")
-    column = choose_column(grid.titles, columns, wanted)
+    column = choose_column(grid.titles, columns, grid.marked(key), wanted)
     aliases = grid.find("id", "sis user id", "sis login id", "integration id")
     rows, maximum = [], ""
     for index in grid.body:
@@ -143,7 +152,7 @@ def _blackboard(grid: Grid, wanted: Wanted) -> Sheet | None:
     columns = {
         c: match for c, match in columns.items() if not re.match(r"\D", match["points"] or "")
     }
-    column = choose_column(grid.titles, columns, wanted)
+    column = choose_column(grid.titles, columns, grid.marked(key), wanted)
     maximum, _, shown_as = (columns[column]["points"] or "").partition(" ")
     if shown_as in ("Percentage", "Letter", "Text", "Complete/Incomplete"):
         raise UserError(
@@ -189,7 +198,7 @@ def _moodle(grid: Grid, wanted: Wanted) -> Sheet | None:
     if time is None and not grid.find("identifier"):
         clocks = [c for c, cells in enumerate(values) if any(map(CLOCK.search, cells))]
         time = next((c for c in clocks if c > column), None)
-    name = grid.find("full name") or [key + 1]
+    name = grid.find("full name") or [key + 1] * (key + 1 != column)
     aliases = grid.find("id number", "username")
     aliases += [c for c, cells in enumerate(values) if all("@" in cell for cell in cells)]
     rows = [grid.row(i, ids[i], name, aliases, column, grid.cell(i, time)) for i in ids]

@@ -76,7 +76,8 @@ def test_canvas(room):
     output = room.export("marks.csv", sheet.format("7", "").encode())
     assert "the sheet has 7, the gradebook 8" in output
     assert (room.grades / "marks.csv").read_text() == sheet.format("7", "9")
-    assert "another name" in room.export(f"{UNIT}.csv", empty, status=1)
+    room.export(f"{UNIT}.csv", empty)  # the name of the table by question
+    assert (room.grades / f"{UNIT}-sheet.csv").read_text() == sheet.format("8", "9")
 
 
 def test_moodle(room):
@@ -101,9 +102,13 @@ def test_moodle(room):
     assert "scaled from 10 points to 20,00" in output and "Absent (14)" in output
     assert set(room.feedback()) == {f"{who}sums_feedback.html" for who in (again, late, damaged)}
 
-    room.run("export")  # the worksheet's times are remembered
-    scores = {row["student_id"]: row["score"] for row in table(room.grades / f"{UNIT}.csv")}
-    assert scores == {"Damaged_13": "", "Simulée_11": "9.25", "Simulée_12": "8"}
+    # The worksheet's times are remembered, so no later command drops a penalty.
+    room.run("collect", room.root.parent / "download.zip")
+    for command, status in (("grade", 1), ("export", 0)):
+        room.run(command, status=status)
+        scores = {row["student_id"]: row["score"] for row in table(room.grades / f"{UNIT}.csv")}
+        assert scores == {"Damaged_13": "", "Simulée_11": "9.25", "Simulée_12": "8"}
+        assert "2 days late" in (room.root / "feedback/Simulée_12" / UNIT / "sums.html").read_text()
 
     # These ids mean nothing in the next unit, so nobody is absent under them.
     (room.root / "source/02_more").mkdir()
@@ -141,6 +146,28 @@ def test_blackboard(room):
         "s_late",
         "s_damaged",
     }
+
+
+def test_a_second_export_finds_the_column_of_the_first(room):
+    sheet = "Student,ID,Practical A (7),Practical B (8),{}\nSimulated,1,3,{}\n"
+    room.collect({f"simulated_1_10_{WORK}": RIGHT})
+    room.run("grade")
+    room.mark(simulated_1=1)
+    room.export("marks.csv", sheet.format("Section", ",A").encode())
+    assert (room.grades / "marks.csv").read_text() == sheet.format("Section", "9,A")
+    room.mark(simulated_1=2)
+    room.export("marks.csv", sheet.format("Practical C (9)", "9,").encode(), "--replace")
+    assert (room.grades / "marks.csv").read_text() == sheet.format("Practical C (9)", "10,")
+
+
+def test_usernames_that_begin_alike_and_have_no_receipts(room):
+    head = "Homework 7_student_{}_attempt_2027-01-14-09-00-00_" + WORK
+    room.collect({head.format(1): RIGHT, head.format(2): WRONG})
+    room.run("grade")
+    room.mark(student_1=2, student_2=0)
+    sheet = "Username,Homework 1 |98,Homework 7 |99\nstudent_1,,{}\nstudent_2,,{}\n"
+    room.export("marks.csv", sheet.format("", "").encode())
+    assert (room.grades / "marks.csv").read_text() == sheet.format("10", "2")
 
 
 def test_a_folder_beside_the_exchange(room):

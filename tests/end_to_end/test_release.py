@@ -14,8 +14,9 @@ from nbformat import v4
 from nbgrader.converters import GenerateAssignment
 from nbgrader.coursedir import CourseDirectory
 
-from autograder.bundle import AUTOGRADER_ONLY, read_folder, write_folder
+from autograder.bundle import read_folder, write_folder
 from autograder.folder import CourseFolder
+from autograder.releasing.distribution import AUTOGRADER_ONLY
 from autograder.shipped import shipped_units
 from tests.end_to_end.classroom import (
     HIDDEN,
@@ -134,6 +135,26 @@ def test_nothing_is_started_over_existing_work(room):
     assert "already exists" in autograder(room.root, "new", UNIT, status=1)
     assert "only letters" in autograder(room.root, "new", "../out", status=1)
     assert room.master.read_bytes().count(SOLUTION.encode()) == 1
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        'glob("*.csv")',
+        'open(f"run_{n:02d}.csv")',
+        'Path().glob("run_*")',
+        '[name for name in names if name.endswith(".csv")]',
+        "os.listdir()",
+        'list(Path(".").iterdir())',
+    ],
+)
+def test_data_that_no_line_names_in_full_is_released(room, code):
+    master = notebook(hidden='open("run_99.csv")  # only for marking', more=[cell("setup", code)])
+    data = {"run_01.csv": b"1", "run_02.csv": b"2"}
+    private = {"run_99.csv": b"9", "run_answers.csv": b"3", "run_maker.py": b"print(3)"}
+    write_folder(room.master.parent, {WORK: master} | data | private)
+    room.run("release")
+    assert read_folder(room.root / "release" / UNIT).keys() == {WORK, *data}
 
 
 def test_strays_in_the_source_folder_stay_there(room):

@@ -146,7 +146,12 @@ def with_columns(*titles):
         (["Cross-validation quiz", "Cross-Validation"], "Cross-Validation (71)"),
         (["Problem set"], "Problem set (70)"),
         (["Unit 3", "Cross-validation"], None),
-        (["Homework 3", "Quiz 3"], None),
+        (["Homework 3", "Quiz 3"], "Homework 3 (70)"),
+        (["Homework 2", "Homework 3"], "Homework 3 (71)"),
+        (["Lab 3", "Directed work 3", "Directed work 4"], "Directed work 3 (71)"),
+        (["Week 5: cross-validation", "Week 6: leakage"], "Week 5: cross-validation (70)"),
+        (["Homework 3", "Lab 3"], None),
+        (["Homework A", "Homework B"], None),
         (["Unit 4"], None),
         (["Quiz 3"], None),
         (["Leakage"], None),
@@ -160,6 +165,14 @@ def test_the_column_is_sure_or_asked_for(read, titles, chosen):
         with pytest.raises(UserError, match="--column"):
             read(text, other_units=["04_leakage"])
         assert read(text, column="70").title == read(text, column=titles[0].upper()).title
+
+
+def test_a_marked_column_is_never_taken_on_a_guess(read):
+    sheet = "Student,ID,Homework {} (70),Homework {} (71)\nA,11,12,\n"
+    assert read(sheet.format("A", "B")).title == "Homework B (71)"
+    assert read(sheet.format("A", "B"), earlier="Homework A (70)").title == "Homework A (70)"
+    with pytest.raises(UserError, match="--column"):
+        read(sheet.format(3, 4))
 
 
 @pytest.mark.parametrize(

@@ -5,14 +5,15 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from autograder.bundle import project, read_folder, write_zip
+from autograder.authoring.trial import grade_apart, one_unit_course
+from autograder.bundle import read_folder, write_zip
 from autograder.errors import UserError
 from autograder.folder import CourseFolder
 from autograder.lms.archive import list_files
+from autograder.releasing.distribution import project
 from autograder.results import Result
 from autograder.shipped import TEMPLATES
 from autograder.terminal import explain
-from autograder.trial import grade_apart, one_unit_course
 
 
 def build(folder: CourseFolder, unit: str, sandbox: bool) -> Path:

@@ -1,12 +1,12 @@
 """Check a master before it is released."""
 
-from autograder import leaks
+from autograder.authoring.trial import grade_apart, one_unit_course
 from autograder.folder import CourseFolder
-from autograder.release import draft_release
+from autograder.releasing import leaks
+from autograder.releasing.release import draft_release
 from autograder.results import Result
 from autograder.sources import master_paths
 from autograder.terminal import explain
-from autograder.trial import grade_apart, one_unit_course
 
 
 def verify(folder: CourseFolder, unit: str, sandbox: bool) -> dict[str, list[str]]:

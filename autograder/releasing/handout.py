@@ -7,7 +7,8 @@ from pathlib import Path
 
 import nbformat
 
-from autograder.bundle import DISTRIBUTION, Files, project, write_zip
+from autograder.bundle import Files, write_zip
+from autograder.releasing.distribution import DISTRIBUTION, project
 from autograder.shipped import TEMPLATES, notebooks_folder
 
 LINK = re.compile(r"\[([^\[\]]*)\]\((?!\w+:)([^()#\s]+\.ipynb)(#[^\s]*?)?\)")
@@ -43,7 +44,7 @@ def _is_graded(name: str, data: bytes) -> bool:
 
 
 def _notebooks(unit: str, released: Files) -> Files:
-    """The unit, its lesson and the lessons that these link to. Further links become plain text."""
+    """The first notebook, the unit, and the lessons that it links to. Other links become text."""
     folder = notebooks_folder()
     lessons = {
         path.relative_to(folder).as_posix(): path.read_bytes()
@@ -54,7 +55,7 @@ def _notebooks(unit: str, released: Files) -> Files:
     for name, data in ({name: lessons[name] for name in wanted} | own).items():
         if name.endswith(".ipynb"):
             wanted |= {_target(name, link) for link in LINK.finditer(data.decode())}
-    wanted &= lessons.keys()
+    wanted = wanted & lessons.keys() | {name for name in lessons if "/" not in name}
     return {name: _unlinked(name, lessons[name], wanted | own.keys()) for name in wanted} | own
 
 

@@ -2,23 +2,23 @@
 
 import copy
 import logging
-import re
 import shutil
 from dataclasses import dataclass
 from logging.handlers import BufferingHandler
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from nbgrader.converters import GenerateAssignment, NbGraderException
 from nbgrader.coursedir import CourseDirectory
 from traitlets.utils.importstring import import_item
 
-from autograder import leaks
 from autograder.bundle import Files, read_folder, write_folder
 from autograder.errors import UserError
 from autograder.folder import CourseFolder, inside
 from autograder.grading.sync import sync_gradebook
-from autograder.handout import write_handout
+from autograder.releasing import leaks
+from autograder.releasing.companions import sort_companions
+from autograder.releasing.handout import write_handout
 from autograder.replaced import keep_replaced
 from autograder.sources import master_paths
 
@@ -59,46 +59,8 @@ def draft_release(folder: CourseFolder, unit: str) -> Draft:
             "that the cell has the right nbgrader type."
         )
 
-    # nbgrader would hand out every other file. Here a file goes only if the unit names it.
-    others = {
-        name: data
-        for name, data in read_folder(folder.source(unit)).items()
-        if name not in files
-        and not any(
-            PurePosixPath(part).match(pattern)
-            for part in name.split("/")
-            for pattern in folder.ignored
-        )
-    }
-    added = dict(files)
-    while added:
-        text = b"\n".join(added.values()).decode("utf-8", "replace")
-        added = {
-            name: data
-            for name, data in others.items()
-            if name not in files and _is_named(name, text) and _is_harmless(name, data, secrets)
-        }
-        files |= added
-    return Draft(files, sorted(others.keys() - files.keys()), secrets)
-
-
-def _is_named(name: str, text: str) -> bool:
-    path = PurePosixPath(name)
-    top = re.escape(path.parts[0].removesuffix(".py"))
-    uses = [rf"(?<![\w.-]){re.escape(path.name)}"]
-    if path.suffix == ".py":
-        uses.append(rf"\b(?:from \.?|import (?:[\w.]+, ?)*){top}\b")
-    if len(path.parts) > 1:
-        uses.append(rf"(?<![\w.-]){top}/|['\"]{top}\\?['\"]")
-    return re.search("|".join(uses), text) is not None
-
-
-def _is_harmless(name: str, data: bytes, secrets: dict[str, list[str]]) -> bool:
-    if name.endswith(".ipynb"):
-        return False  # nbgrader has not cleared it
-    return not leaks.open_markers({name: data}) and not leaks.repeated_secrets(
-        {name: data}, secrets
-    )
+    going, held_back = sort_companions(folder, unit, files, secrets)
+    return Draft(files | going, held_back, secrets)
 
 
 def _generate(folder: CourseFolder, unit: str, masters: list[Path], scratch: Path) -> None:

@@ -31,13 +31,13 @@ def open_markers(files: Files) -> list[str]:
     return [
         f"{name} still holds the line {line.strip()!r}"
         for name, data in files.items()
-        for line in _text(name, data).splitlines()
+        for line in plain_text(name, data).splitlines()
         if MARKER.search(line) or line.strip() == "**Mark scheme**"
     ]
 
 
 def repeated_secrets(files: Files, parts: dict[str, list[str]]) -> list[str]:
-    texts = {name: _squeeze(_text(name, data)) for name, data in files.items()}
+    texts = {name: _squeeze(plain_text(name, data)) for name, data in files.items()}
     return [
         f"{name} holds all that was removed from {cell}"
         for name, text in texts.items()
@@ -46,7 +46,8 @@ def repeated_secrets(files: Files, parts: dict[str, list[str]]) -> list[str]:
     ]
 
 
-def _text(name: str, data: bytes) -> str:
+def plain_text(name: str, data: bytes) -> str:
+    """What a reader sees of a file, without a page's tags or a notebook's metadata."""
     text = data.decode("utf-8", "replace")
     if name.endswith(".html"):
         return html.unescape(re.sub(r"<[^<>]*>", "", text))

@@ -6,11 +6,12 @@ from pathlib import Path
 from autograder.bundle import write_zip
 from autograder.errors import UserError
 from autograder.folder import CourseFolder
+from autograder.grading.files import write_whole
 from autograder.lms.columns import Wanted
 from autograder.lms.dates import read_time
 from autograder.lms.fill import describe, fill, has_mark, is_student_view, match_rows, scale
 from autograder.lms.marks import Cohort, Marks, load_cohort, penalise
-from autograder.lms.roster import save_roster
+from autograder.lms.roster import collected_folder, save_roster
 from autograder.lms.sheets import Row, Sheet, read_sheet
 from autograder.lms.table import ExcelTable
 from autograder.replaced import keep_replaced
@@ -81,7 +82,14 @@ def _graded_cohort(folder: CourseFolder, unit: str) -> Cohort:
 
 def _wanted(folder: CourseFolder, unit: str, cohort: Cohort, column: str | None) -> Wanted:
     titles = (s.label.removesuffix(s.keys[0]) for s in cohort.students.values() if s.label)
-    return Wanted(unit, set(folder.units()) - {unit}, column, next(titles, ""))
+    memo = _column_memo(folder, unit)
+    earlier = memo.read_text(encoding="utf-8", errors="replace") if memo.exists() else ""
+    return Wanted(unit, set(folder.units()) - {unit}, column, next(titles, ""), earlier)
+
+
+def _column_memo(folder: CourseFolder, unit: str) -> Path:
+    """Once the marks are uploaded, their column is no longer the empty one."""
+    return collected_folder(folder.root, unit) / "column.txt"
 
 
 def _lists(cohort: Cohort, marks: Marks, with_missing: bool) -> dict[str, list[str]]:
@@ -135,6 +143,7 @@ def _fill_sheet(
         keep_replaced(folder.root, path)
         exported.summary.append(f"The earlier grades/{name} is kept in replaced/.")
     path.write_bytes(data)
+    write_whole(_column_memo(folder, unit), sheet.title)
 
     exported.files["Sheet to upload"] = path
     exported.summary.append(f"Written in the column `{sheet.title}`: {len(filled.changes)}.")
