@@ -149,8 +149,11 @@ def _is_in_another_answer(layout: Layout, index: int) -> bool:
 
 
 def _has_code_beside(layout: Layout, index: int) -> bool:
-    end = _neighbours(layout, index)[1]
-    last = end if end < len(layout.slots) and layout.slots[end].is_test else end - 1
-    beside = range(index - 1, last + 1)
-    added = [cell for at in beside for cell in layout.added[at]]
-    return any(cell.kind == "code" for cell in added) or any(at in layout.typed for at in beside)
+    """Whether there is code by an empty answer that is not the answer to another question."""
+    slots, end = layout.slots, _neighbours(layout, index)[1]
+    last = end - 1 if slots[index].is_graded else index
+    beside = range(index - 1, (end if end < len(slots) and slots[end].is_test else last) + 1)
+    asked = {name for slot in slots for name in slot.names}
+    added = [cell for at in beside for cell in layout.added[at] if cell.kind == "code"]
+    unclaimed = [cell for cell in added if not asked & names_set(cell.text)]
+    return bool(unclaimed) or any(at in layout.typed for at in beside)

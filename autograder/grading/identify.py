@@ -33,7 +33,7 @@ class Identifier:
     def find(self, files: Files) -> Found:
         found = Found(problems=[f"{name} is a link, and was not read." for name in files.links])
         copies: dict[str, dict[str, Repaired]] = {master.name: {} for master in self.unit.masters}
-        strays = []
+        strays: list[str] = []
         for name, path in files.paths.items():
             named_notebook = ".ipynb" in name.lower()
             if not named_notebook and path.suffix.lower() not in MIGHT_BE_NOTEBOOK:
@@ -87,7 +87,7 @@ class Identifier:
         repaired = repair(master, cells)
         if rival:
             repaired.doubts.append(Doubt(f"{name} is closer to the work for {rival}."))
-        elif likeness < ENOUGH:
+        elif likeness < ENOUGH and not _has_its_code(master, cells):
             doubt = f"{name} has little of the master's text. Is it the right notebook?"
             repaired.doubts.append(Doubt(doubt, master.graded))
         return repaired
@@ -142,6 +142,19 @@ def _answers_it(master: Master, cells: list[Cell]) -> bool:
     answers = [slot for slot in master.slots if slot.is_answer] or master.graded
     present = [slot for slot in answers if slot.name in names or slot.names & defined]
     return len(present) >= ENOUGH * len(answers) > 0
+
+
+def _has_its_code(master: Master, cells: list[Cell]) -> bool:
+    """Whether it has the master's stubs, or sets their names. A correction changes neither."""
+    answers = [slot for slot in master.slots if slot.is_answer and slot.kind == "code"]
+    defined = set().union(*(names_set(cell.text) for cell in cells))
+    stubs = {(cell.name, *lines(cell.text)) for cell in cells}
+    present = [
+        slot
+        for slot in answers
+        if names_set(slot.cell.text) & defined or (slot.name, *slot.lines) in stubs
+    ]
+    return len(present) > ENOUGH * len(answers)
 
 
 def _choose(master: str, copies: dict[str, Repaired]) -> str:

@@ -4,8 +4,9 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import combinations
 
-from autograder.grading.cells import Cell
+from autograder.grading.cells import Cell, names_set, words
 from autograder.grading.copies import are_rivals, join_halves, worth_keeping
 from autograder.grading.master import Slot
 
@@ -73,10 +74,17 @@ class Layout:
             self.note("cells without their nbgrader labels were recognised by text and place.")
 
     def _order_may_matter(self, cells: list[Cell], moved: list[int]) -> bool:
-        code = [cell.slot for cell in cells if cell.kind == "code"]
-        theirs = [index for index in code if index is not None and not self.slots[index].is_fixed]
-        has_helpers = None in code and any(self.slots[index].is_answer for index in moved)
-        return has_helpers or theirs != sorted(theirs)
+        """Whether an answer was moved among added cells, or past a cell that shares a variable."""
+        code = [cell for cell in cells if cell.kind == "code"]
+        if any(cell.slot is None for cell in code) and any(self.slots[i].is_answer for i in moved):
+            return True
+        variables = {name for cell in code for name in names_set(cell.text)}
+        theirs = [
+            (cell.slot, variables.intersection(words(cell.text)))
+            for cell in code
+            if cell.slot is not None and not self.slots[cell.slot].is_fixed
+        ]
+        return any(a > b and its & other for (a, its), (b, other) in combinations(theirs, 2))
 
     def _past_absent(self, index: int) -> int:
         """Added cells run after any set-up that is put back, and before any test."""

@@ -104,6 +104,12 @@ def answers_that_need_their_new_order(work):
     work.cells.insert(work.at("square"), work.remove("total"))
 
 
+@accident(scores=[2, 0, None], says="moved")
+def unrelated_answers_exchanged(work):
+    work["total"]["source"] = "total = 1"
+    work.cells.insert(work.at("square"), work.remove("total"))
+
+
 @accident(scores=[0, 3, None], says="edited")
 def a_test_edited_to_pass(work):
     work["square"]["source"] = "def square(x):\n    return 4"
@@ -439,6 +445,16 @@ def constant_typed_into_the_set_up(work):
 def own_module_named_as_an_installed_one(work):
     work["total"]["source"] = "import nh3\ntotal = nh3.twelve"
     return {"work.ipynb": work.bytes(), "nh3.py": b"twelve = 12"}
+
+
+@accident(scores=[0, 3, None], without=["square", "total"])
+def next_answer_typed_beside_an_empty_one(work):
+    work.add("test_square", SUM)
+
+
+@accident("review", [2, 0, None], "beside it", without=["total"])
+def answer_printed_and_not_assigned(work):
+    work.add("total", "print(sum(data))")
 
 
 @accident()

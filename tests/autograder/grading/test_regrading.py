@@ -227,3 +227,19 @@ def test_generated_tests_follow_the_master(tmp_path):
     assert graded(folder)["ann"].score == 0
     courses.write_master(folder, master(2))
     assert graded(folder)["ann"].score == 1
+
+
+def test_a_master_with_little_text_is_still_recognised_after_a_correction(tmp_path):
+    def master(test):
+        return [
+            courses.answer("total", courses.solution("total = 12")),
+            courses.check("test_total", test, 1),
+        ]
+
+    folder = courses.released_course(tmp_path, cells=master("assert total == 13"))
+    Work(folder, {"total": "total = 13"}).hand_in("ann")
+    Work(folder, {"total": "volume = 13"}).hand_in("ben")
+    courses.write_master(folder, master("assert total == 12"))
+    results = courses.graded(folder)
+    assert (results["ann"].status, results["ann"].score) == ("graded", 0)
+    assert "Is it the right notebook?" in results["ben"].reasons[0]
