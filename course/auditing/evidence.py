@@ -41,7 +41,8 @@ class Comparison:
 
     @property
     def leaks(self) -> bool:
-        return self.grouped > 1.1 * self.random and self.p_value < 0.002
+        # Strict, because rows that share a fold are not as independent as the test assumes.
+        return self.grouped > 1.1 * self.random and self.p_value < 1e-4
 
 
 @dataclass(frozen=True, eq=False, repr=False)

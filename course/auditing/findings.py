@@ -105,7 +105,7 @@ def training(e: Evidence) -> Finding:
         f"The final model's {measure(e)} is {shown(e, e.training_error)} on its own training rows, "
         f"and {shown(e, e.cv_error)} in cross-validation. "
     )
-    wide = e.cv_error > 1.5 * e.training_error + 0.02 * e.baseline
+    wide = e.cv_error > 1.5 * e.training_error + 0.05 * e.baseline
     text += "It fits much that does not carry over. " * wide + "Never report the first figure."
     title = "Training beside cross-validated error"
     return Finding(title, NOTE if wide else OK, text, "01_training_error")
@@ -215,7 +215,7 @@ def learning(e: Evidence) -> Finding:
     )
     if not has_skill(e):
         text += "With no skill shown, the curve cannot say what more rows would bring."
-    elif errors[-1] < 0.95 * errors[middle]:
+    elif errors[-1] < 0.95 * errors[: middle + 1].min():
         text += "It is still falling, so more rows are likely to help."
     else:
         text += "It has nearly levelled off, so more rows would do little for this model."
