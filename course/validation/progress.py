@@ -1,5 +1,6 @@
 """A progress bar that shows only once the work has proved long."""
 
+import builtins
 import sys
 import time
 from collections.abc import Iterable, Iterator
@@ -17,5 +18,6 @@ def progress(items: Iterable[Item], total: int, label: str) -> Iterator[Item]:
         if done < total and time.monotonic() - start > PATIENCE_SECONDS:
             from tqdm import tqdm
 
-            # Not on stderr, where any text makes nbgrader fail a test cell.
-            yield from tqdm(items, label, total, leave=False, file=sys.stdout, initial=done)
+            # A notebook shows stderr as a warning, and nbgrader fails a test cell for it.
+            stream = sys.stdout if hasattr(builtins, "__IPYTHON__") else sys.stderr
+            yield from tqdm(items, label, total, leave=False, file=stream, initial=done)

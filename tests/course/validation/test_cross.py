@@ -1,3 +1,4 @@
+import builtins
 import dataclasses
 
 import numpy as np
@@ -76,13 +77,17 @@ def test_results_are_frozen():
         result.predicted[0] = 0
 
 
-def test_only_long_work_shows_progress(capsys, monkeypatch):
+@pytest.mark.parametrize("in_notebook", [False, True])
+def test_only_long_work_shows_progress(capsys, monkeypatch, in_notebook):
+    monkeypatch.setattr(builtins, "__IPYTHON__", True, raising=False)
+    if not in_notebook:
+        monkeypatch.delattr(builtins, "__IPYTHON__")
     cross_validate(PLS(2), X, Y)
     assert capsys.readouterr() == ("", "")
     monkeypatch.setattr(progress, "PATIENCE_SECONDS", -1)
     assert len(cross_validate(PLS(2), X, Y).rows) == 23
     out, err = capsys.readouterr()
-    assert "1/5" in out and not err
+    assert "1/5" in (out if in_notebook else err) and not (out and err)
 
 
 GAPPY = np.where(np.arange(69).reshape(23, 3) == 7, np.nan, X)
