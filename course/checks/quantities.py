@@ -52,9 +52,12 @@ def read_number(answer: Any, unit: str) -> Reading:
 
 
 def read_count(answer: Any) -> float:
-    """Read a whole number. What is counted may be named, as in "50 samples"."""
+    """Read a whole number. What is counted may be named, as in "50 samples" or "50 of 58"."""
     if isinstance(answer, str) and len(answer) <= LONGEST_NUMBER:
         answer = re.sub(r"(?<=\d)( [A-Za-z]{3,})+\W*$", "", answer)
+        answer = re.sub(r"(?<=\d)( [A-Za-z]{3,})* of (the )?\d+$", "", answer)
+        # 5,424 is in the thousands, because 5.424 is no count.
+        answer = re.sub(r"^\s*([1-9]\d{0,2}),(?!000)(?=\d{3}\s*$)", r"\1", answer)
     count = read_number(answer, "").value
     if abs(count - round(count)) > 1e-6:
         raise CheckFailed(f"{count:.10g} is not a whole number, and the answer is a count.")
@@ -116,6 +119,7 @@ def _read_text(text: str, unit: str) -> Reading:
 def _sum_and_unit(text: str) -> tuple[str, str]:
     _limit(len(text), LONGEST_NUMBER, "characters")
     result = re.split("[=≈~]", plain_signs(text))[-1]  # "MAE = 0.31/5 = 0.062" is 0.062
+    result = re.sub(r"^\s*(±|\+/-)", "", result)  # an uncertainty that is itself the answer
     result = re.sub(r" ?(±|\+/-) ?[\d.,]+", "", result).strip().removesuffix(".")
     number = ARITHMETIC.findall(result)[0]
     if number != result:

@@ -78,6 +78,10 @@ def test_an_untouched_answer_is_blank(answer):
         ("1/cm", 1500, "1500 1/cm"), ("1/cm", 1500, "1500/cm"), ("Å^2", 0.012, "0.012 Å²"),
         ("Å^2", 0.012, "120 pm2"), ("(eV/atom)^2", 0.25, "0.25 eV²/atom²"), ("", 0.5, "½"),
         ("eV", 0.099, "2.3 kcal/mol"), ("kJ/mol", 96, "1 eV"),
+        ("angstrom**2", 2.2, "2.2 A^2"), ("Å^2", 2.2, "2.2A2"), ("Å^2", 2.2, "2.2 A²"),
+        ("Å", 1.6, "1.6 A"), ("Å", 1.6, "1.6 Angstroms"), ("Å", 1.6, "1.6 ångström"),
+        ("eV/Å", 0.25, "0.25 eV/A"), ("1/Å", 0.25, "0.25 A-1"), ("mA", 250, "0.25 A"),
+        ("Å", 0.018, "± 0.018 Å"), ("Å", 0.018, "s = +/-0.018"),
     ],
 )  # fmt: skip
 def test_other_units_and_roundings(unit, key, answer):
@@ -124,10 +128,28 @@ def test_no_text_breaks_the_reader(text):
         assert question.mark(text).message
 
 
-@pytest.mark.parametrize("answer", [50, 50.0, "50", "58 - 8", "50 samples", np.int64(50), [50]])
+@pytest.mark.parametrize(
+    "answer",
+    [
+        50,
+        50.0,
+        "50",
+        "58 - 8",
+        "50 samples",
+        "50 of 58",
+        "50 out of the 58 rows",
+        np.int64(50),
+        [50],
+    ],
+)
 def test_counts(answer):
     assert Count().expect(50).mark(answer).verdict == "right"
     assert Count().expect(51).mark(answer).verdict == "wrong"
+
+
+def test_a_comma_in_a_count_marks_thousands_unless_it_could_be_a_decimal_point():
+    assert Count().expect(5424).mark("5,424 fits").verdict == "right"
+    assert Count().expect(5000).mark("5,000").verdict == "unreadable"
 
 
 def test_a_count_is_whole():
