@@ -106,6 +106,14 @@ def test_more_data_cures_variance_and_not_bias(seed):
 
 
 @pytest.mark.parametrize("seed", range(20))
+def test_on_fifteen_oxides_degree_four_usually_wins_but_fails_wildly(seed):
+    draws = splits.leave_n_out(119, 119 - 15, 200, seed=seed)
+    line, quartic = np.sqrt([mean_squares(*draw)[1][[1, 4]] for draw in draws]).T
+    assert np.mean(quartic < line) == approx(2 / 3, abs=0.12)
+    assert quartic.max() > 2 * line.max()
+
+
+@pytest.mark.parametrize("seed", range(20))
 def test_the_best_degrees_of_the_directed_work_do_not_depend_on_the_seed(seed):
     lengths, grid = np.linspace(1.7, 4, 9), np.linspace(1.7, 4, 50)
     for noise_sd, best in [(0.04, 5), (0.5, 3)]:
