@@ -91,7 +91,7 @@ def release(unit: str) -> None:
     with course_unit(unit) as (folder, unit):
         draft, handout = release(folder, unit)
     say(f"Released {', '.join(draft.files)}.")
-    show_list("Held back: no notebook names it, or it gives solutions away", draft.held_back)
+    show_list("Held back: no notebook uses it, or it gives solutions away", draft.held_back)
     show_files({"Students' copy": folder.release(unit), "Handout": handout})
 
 

@@ -48,12 +48,16 @@ def choose_column(
         by_id = [column for column, match in columns.items() if match["id"] == wanted.column]
         return by_id[0] if len(by_id) == 1 else named_column(headers, titles, wanted.column)
     free = {c: title for c, title in titles.items() if not _names_another_unit(title, wanted)}
-    fits = (
-        [c for c in titles if headers[c] == wanted.earlier]
-        or [c for c, title in titles.items() if words(title) == words(wanted.download_title)]
-        or [c for c, title in free.items() if _names_unit(title, wanted.unit)]
-        or _likely(free, marked if len(titles) > 1 else (), wanted)
-    )
+    named = [c for c, title in titles.items() if words(title) == words(wanted.download_title)]
+    named = named or [c for c, title in free.items() if _names_unit(title, wanted.unit)]
+    possible = [c for c, title in free.items() if ANOTHER_KIND.isdisjoint(words(title))]
+    hinted = [c for c in possible if _hints_at_unit(titles[c], wanted)]
+    if fits := [c for c in titles if headers[c] == wanted.earlier]:
+        if fits[0] not in (better := named or hinted):
+            fits += better  # the earlier choice may have been a mistake
+    else:
+        # Beside others, a marked `Homework 3` may be last week's, under another count.
+        fits = named or [c for c in hinted or possible if len(titles) == 1 or c not in marked]
     if len(fits) != 1:
         choices = "".join(f"\n  {headers[column]}" for column in fits or titles)
         raise UserError(
@@ -61,13 +65,6 @@ def choose_column(
             f"Choose one with --column, by its title or its id:{choices}"
         )
     return fits[0]
-
-
-def _likely(titles: dict[int, str], marked: Collection[int], wanted: Wanted) -> list[int]:
-    """No title names the unit. A marked `Homework 3` may be last week's, under another count."""
-    possible = [c for c, title in titles.items() if ANOTHER_KIND.isdisjoint(words(title))]
-    hinted = [c for c in possible if _hints_at_unit(titles[c], wanted)]
-    return [c for c in hinted or possible if c not in marked]
 
 
 def _names_unit(title: str, unit: str) -> bool:

@@ -35,7 +35,7 @@ def sort_companions(
             name: data
             for name, data in others.items()
             if name not in going
-            and (_is_named(name, text) or _is_swept_up(name, patterns, removed))
+            and (_is_named(name, text) or _is_swept_up(name, patterns, removed, notebooks))
             and _is_harmless(name, data, secrets)
         }
         going |= added
@@ -63,13 +63,13 @@ def _patterns(text: str) -> set[str]:
     return found | ({"*"} if LISTS_ITS_FOLDER.search(text) else set())
 
 
-def _is_swept_up(name: str, patterns: set[str], removed: str) -> bool:
-    """A pattern means the data: not a script, `answers.csv`, or what the hidden parts name."""
-    file = PurePosixPath(name).name
-    if file.endswith(".py") or file in removed:
+def _is_swept_up(name: str, patterns: set[str], removed: str, notebooks: Files) -> bool:
+    """A pattern means data: not a script, an export, `answers.csv` or what hidden parts name."""
+    path = PurePosixPath(name)
+    if path.suffix == ".py" or f"{path.stem}.ipynb" in notebooks or path.name in removed:
         return False
     return any(
-        fnmatchcase(file, pattern) and (COPY.search(pattern) or not COPY.search(name))
+        fnmatchcase(path.name, pattern) and (COPY.search(pattern) or not COPY.search(name))
         for pattern in patterns
     )
 

@@ -152,6 +152,7 @@ def test_data_that_no_line_names_in_full_is_released(room, code):
     master = notebook(hidden='open("run_99.csv")  # only for marking', more=[cell("setup", code)])
     data = {"run_01.csv": b"1", "run_02.csv": b"2"}
     private = {"run_99.csv": b"9", "run_answers.csv": b"3", "run_maker.py": b"print(3)"}
+    private["sums.pdf"] = b"the master, printed"
     write_folder(room.master.parent, {WORK: master} | data | private)
     room.run("release")
     assert read_folder(room.root / "release" / UNIT).keys() == {WORK, *data}

@@ -173,6 +173,8 @@ def test_a_marked_column_is_never_taken_on_a_guess(read):
     assert read(sheet.format("A", "B"), earlier="Homework A (70)").title == "Homework A (70)"
     with pytest.raises(UserError, match="--column"):
         read(sheet.format(3, 4))
+    with pytest.raises(UserError, match="--column"):
+        read(sheet.format(2, 3), earlier="Homework 2 (70)")
 
 
 @pytest.mark.parametrize(
