@@ -4,6 +4,7 @@ python -m course.checks.trial MASTER
 """
 
 import ast
+import dis
 import io
 import json
 import os
@@ -13,6 +14,7 @@ from contextlib import redirect_stdout
 from dataclasses import dataclass
 from itertools import chain, count
 from pathlib import Path
+from types import CodeType
 from typing import Any
 
 from course.checks.numeric import Number
@@ -27,7 +29,7 @@ class Cell:
 
     name: str
     points: float | None  # None unless it is a test cell
-    code: Any
+    code: CodeType
     sets: set[str]
     uses: set[str]
 
@@ -117,18 +119,30 @@ def _compile(cell: dict[str, Any]) -> Cell:
     grading = cell["metadata"].get("nbgrader", {})
     name = grading.get("grade_id", "a cell")
     tree = ast.parse("".join(cell["source"]))
-    sets, uses = set(), set()
+    code = compile(tree, name, "exec")
+    stored, loaded = _shared_names(code, "STORE"), _shared_names(code, "LOAD")
+    sets, uses = set(), set(loaded)
     for node in ast.walk(tree):
         match node:
-            case ast.Name(word, ast.Store()) | ast.FunctionDef(word):
+            case ast.Name(word, ast.Store()) | ast.FunctionDef(word) if word in stored:
                 sets.add(word)
-            case ast.Subscript(ast.Name(word), _, ast.Store()):
+            case ast.Subscript(ast.Name(word), _, ast.Store()) if word in loaded:
                 sets.add(word)
-            case ast.Name(word) | ast.Attribute(_, word) | ast.Constant(str(word)):
+            case ast.Attribute(_, "Personal" | "drawn" | "keep" as word):
+                uses.add(word)
+            case ast.Constant(str(word)):
                 uses.add(word)  # a question names its answer in a string
     is_test = grading.get("grade") and not grading.get("solution")
     points = grading["points"] if is_test else None
-    return Cell(name, points, compile(tree, name, "exec"), sets, uses - {"question"})
+    return Cell(name, points, code, sets, uses - {"question"})
+
+
+def _shared_names(code: CodeType, action: str) -> set[str]:
+    """The variables that code may LOAD or STORE, less a function's or comprehension's own."""
+    operations = {f"{action}_NAME", f"{action}_GLOBAL"}
+    names = {step.argval for step in dis.get_instructions(code) if step.opname in operations}
+    nested = [inner for inner in code.co_consts if isinstance(inner, CodeType)]
+    return names.union(*(_shared_names(inner, action) for inner in nested))
 
 
 def main(master: Path) -> int:

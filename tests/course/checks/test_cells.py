@@ -170,6 +170,32 @@ question.check()"""
     assert unsound(" ".join(map(str, found))) == {}
 
 
+@pytest.mark.parametrize(
+    ("answer", "is_repeated"),
+    [
+        ("total = sum(count for count in (1, 2))", False),
+        ("def add(n):\n    count = n + 1\n    return count\ntotal = add(2)", False),
+        ("total = 3 * (1, 2).count(1)", False),
+        ("total = 3 + 0 * sum(n for n in [n])", True),
+        ("def add(n=n):\n    return 3 + 0 * n\ntotal = add()", True),
+        ("def add():\n    return 3 + 0 * n\ntotal = add()", True),
+    ],
+)
+def test_a_trial_repeats_only_the_cells_that_the_draw_reaches(tmp_path, answer, is_repeated):
+    sources = [
+        "from course import checks\nruns = []",
+        'n = checks.Personal("unit").numbers("n", 2, 9)\nrow = [count for count in range(n)]',
+        f"runs.append(1)\n{answer}",
+        'question = checks.Count("total").expect(3)',
+    ]
+    cells = [{"cell_type": "code", "metadata": {}, "source": source} for source in sources]
+    cells[-1]["metadata"] = {"nbgrader": {"grade": True, "points": 1}}
+    (tmp_path / "master.ipynb").write_text(json.dumps({"cells": cells}))
+    trial = Trial(tmp_path / "master.ipynb")
+    assert trial.unsound_variants() == {}
+    assert len(trial.variables["runs"]) == (1001 if is_repeated else 1)
+
+
 def test_importing_checks_loads_no_heavy_library():
     code = "from course import checks; import sys; print(*sys.modules)"
     loaded = subprocess.run(
