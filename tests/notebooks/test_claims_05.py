@@ -67,13 +67,19 @@ def test_at_rank_n_minus_1_anything_fits_exactly_and_predicts_badly():
     assert 1.7 < exact / modest < 2.5
 
 
-def test_the_rules_choose_14_and_12_and_other_shuffles_move_them_little():
-    curves = [complexity_curve(PLS(30), X, Y, groups=GROUPS, seed=seed) for seed in SEEDS]
+def test_the_rules_choose_14_and_12_and_nine_shuffles_in_ten_give_12_or_13():
+    curves = [complexity_curve(PLS(30), X, Y, groups=GROUPS, seed=seed) for seed in range(100)]
     assert (curves[0].best("min"), curves[0].best("one_se")) == (14, 12)
     assert np.all(np.diff(curves[0].rmsec) < 0)
-    for curve in curves:
-        assert abs(curve.best("one_se") - 12) <= 2
-        assert curve.best("one_se") <= curve.best("min")
+    counts = np.array([curve.best("one_se") for curve in curves])
+    assert np.mean(np.isin(counts, [12, 13])) == pytest.approx(0.9, abs=0.05)
+    assert counts.min() < 10
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_pls_needs_fewer_components_than_pcr(seed):
+    pls, pcr = (complexity_curve(m(30), X, Y, groups=GROUPS, seed=seed) for m in (PLS, PCR))
+    assert pls.best("min") < pcr.best("min")
 
 
 def test_the_chosen_model_fits_three_times_worse_and_predicts_twice_as_well():
@@ -88,6 +94,7 @@ def test_pls_overfits_a_noisy_y_sooner_than_pcr(seed):
     pls, pcr = (complexity_curve(method(30), X, noisy, groups=GROUPS) for method in (PLS, PCR))
     assert pls.rmsecv.min() == pytest.approx(pcr.rmsecv.min(), rel=0.05)
     assert np.all(pls.rmsec[1:] < pcr.rmsec[1:])
+    assert pls.rmsecv[1:4].mean() < pcr.rmsecv[1:4].mean()
     assert pls.rmsecv[15:].mean() > pcr.rmsecv[15:].mean()
     assert pls.rmsecv[30] > 1.15 * pcr.rmsecv[30]
     few, many = (abs(PLS(count).fit(X, noisy).coef_).max() for count in (5, 25))
