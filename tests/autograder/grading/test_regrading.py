@@ -158,12 +158,14 @@ def test_a_damaged_gradebook_is_named(folder):
 
 def test_the_summary_says_who_needs_a_look_and_why(folder, capsys):
     courses.hand_in(folder, "cy", {"\x1b[2Jwork.pdf": b""})
-    Work(folder, {}).hand_in("di")
+    Work(folder, {"total": "exit()"}).hand_in("di")
+    Work(folder, {}).hand_in("ed")
     graded(folder, quiet=False)
     shown = capsys.readouterr().out
-    assert "2 of 4 submissions had not changed" in shown and "\x1b" not in shown
-    assert "2 graded, 1 review, 1 failed, 0 missing" in shown
-    assert "cy\n    No notebook" in shown and "di\n    No answer cell differs" in shown
+    assert "2 of 5 submissions had not changed" in shown and "\x1b" not in shown
+    assert "3 graded, 1 review, 1 failed, 0 missing" in shown
+    assert "ed\n    No question is answered" in shown
+    assert "cy\n    No notebook" in shown and "di\n    Cell total called exit()" in shown
 
 
 def start(folder):
