@@ -23,6 +23,7 @@ SPELLINGS = {
     r"(?i)\belectron[- ]?volts?\b|\bev\b": "eV",
     r"\bm[eE][vV]\b": "meV",
     r"(?i)\bkj\b": "kJ",
+    r"(?i)\b[aå]ngstr[oö]ms?": "angstrom",
     r"(?<=[^\W\d])(?=-?\d)": "**",  # cm-1, eV2
     r"\*\*\((-?\d)\)": r"**\1",
     r"^\s*/": "1/",
@@ -31,7 +32,9 @@ SPELLINGS = {
 
 def convert(value: float, unit: str, wanted: str) -> float:
     """`value`, given in `unit`, in the unit that the question wants."""
-    source, target = _parse(unit), _parse(wanted)
+    target = _parse(wanted)
+    # Few keyboards have Å, so where ångströms are wanted a plain A is not an ampere.
+    source = _parse(re.sub(r"\bA(?![A-Za-z])", "Å", unit) if "angstrom" in str(target) else unit)
     moles = (source / target).dimensionality["[substance]"]
     quantity = REGISTRY.Quantity(value, source)
     try:
