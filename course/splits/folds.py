@@ -78,6 +78,12 @@ def shuffled(n: int, seed: int) -> np.ndarray:
     return read_only(np.random.RandomState(inputs.whole_number(seed, "seed", 0)).permutation(n))
 
 
+def repeat_seeds(seed: int, repeats: int) -> list[int]:
+    """A seed for each repeat, such that another `seed` shares no shuffle with this one."""
+    first = inputs.whole_number(seed, "seed", 0) * inputs.whole_number(repeats, "repeats", 1)
+    return [each % 2**32 for each in range(first, first + repeats)]
+
+
 def check_fold_count(k: int, available: int, things: str = "rows") -> None:
     if inputs.whole_number(k, "The number of folds", 2) > available:
         raise ValueError(f"Cannot make {k} folds from {available} {things}.")

@@ -7,7 +7,14 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from course import inputs
-from course.splits.folds import Folds, Split, check_fold_count, from_assignment, shuffled
+from course.splits.folds import (
+    Folds,
+    Split,
+    check_fold_count,
+    from_assignment,
+    repeat_seeds,
+    shuffled,
+)
 
 
 def train_test(n: int, test_fraction: float = 0.2, *, seed: int = 0) -> Split:
@@ -51,7 +58,7 @@ def stratified(classes: ArrayLike, k: int = 5, *, seed: int = 0) -> Folds:
 
 def repeated(n: int, k: int = 5, repeats: int = 10, *, seed: int = 0) -> Folds:
     """k-fold several times over, shuffled afresh each time."""
-    seeds = range(seed, seed + inputs.whole_number(repeats, "repeats", 1))
+    seeds = repeat_seeds(seed, repeats)
     return Folds(n, tuple(test for each in seeds for test in kfold(n, k, seed=each).tests))
 
 

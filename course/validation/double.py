@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 
 from course import inputs
 from course.fits.many import Task
-from course.splits.folds import Split
+from course.splits.folds import Split, repeat_seeds
 from course.tables import Tabular, read_only
 from course.validation.candidates import Candidates
 from course.validation.cross import held_out
@@ -93,7 +93,7 @@ def double_cv(
         raise ValueError("`inner` must be a number of folds or a splitter: its rows keep changing.")
     data = Data.checked(model, X, y, groups)
     candidates = Candidates.of(model, parameter, values)
-    folds = [split for repeat in range(repeats) for split in data.folds(outer, seed + repeat)]
+    folds = [split for each in repeat_seeds(seed, repeats) for split in data.folds(outer, each)]
 
     tested, positions = [], []
     rounds = _rounds(data, candidates, folds, inner, seed, rule)

@@ -85,6 +85,11 @@ def test_repeats_and_random_draws():
     assert [len(side) for side in splits.train_test(100, 0.07)] == [93, 7]
 
 
+def test_another_seed_repeats_no_shuffle():
+    first, second = ({tuple(test) for _, test in splits.repeated(60, seed=s)} for s in (0, 1))
+    assert not first & second
+
+
 def test_chemical_splits():
     systems = splits.by_chemical_system(FORMULAS, None)
     assert dict(zip(systems.names, systems.tests, strict=True))["Fe-O"].tolist() == [0, 1, 4]
