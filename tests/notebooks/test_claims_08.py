@@ -23,6 +23,13 @@ X, FAT, SPECTRUM = MEAT.X, MEAT.samples["fat"].to_numpy(), MEAT.samples["spectru
 RULES = {"outer": 4, "inner": 3, "rule": "min", "groups": SPECTRUM}
 
 
+@pytest.fixture(autouse=True)
+def without_input_checks():
+    """On tables this small, scikit-learn's checks are a large part of each fit."""
+    with config_context(assume_finite=True, skip_parameter_validation=True):
+        yield
+
+
 def on_scores(model):
     return Pipeline([("scores", PCA(10, whiten=True)), ("model", model)])
 
@@ -71,13 +78,15 @@ def test_early_stopping_helps_in_about_nine_splits_of_ten():
         net = MLPRegressor(
             hidden_layer_sizes=10, activation="tanh", learning_rate_init=0.02, random_state=seed
         )
-        watched, errors = np.concatenate([monitor, test]), []
-        with config_context(assume_finite=True, skip_parameter_validation=True):
-            for _ in range(400):
-                errors.append(net.partial_fit(Z[train], y[train]).predict(Z[watched]) - y[watched])
-        monitoring, tested = (
-            part.mean(axis=1) for part in np.hsplit(np.square(errors), [len(monitor)])
-        )
+        watched, guesses = np.concatenate([monitor, test]), []
+        for _ in range(400):
+            net.partial_fit(Z[train], y[train])
+            # The lesson's formula for a network, which is much quicker than predict.
+            nodes = np.tanh(Z[watched] @ net.coefs_[0] + net.intercepts_[0])
+            guesses.append(nodes @ net.coefs_[1][:, 0] + net.intercepts_[1])
+        assert guesses[-1] == pytest.approx(net.predict(Z[watched]))
+        squares = np.square(guesses - y[watched])
+        monitoring, tested = (part.mean(axis=1) for part in np.hsplit(squares, [len(monitor)]))
         helped += tested[monitoring.argmin()] < tested[-1]
     assert helped >= 17
 
