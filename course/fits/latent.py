@@ -17,7 +17,9 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from course import inputs
-from course.fits.components import check_count, fit_pcr, fit_pls
+from course.fits.components import check_count
+from course.fits.pcr import fit_pcr
+from course.fits.pls import fit_pls
 
 
 class RankWarning(UserWarning):

@@ -1,25 +1,27 @@
 """PLS or PCR on many training sets, without the cost of an estimator for each."""
 
 from collections.abc import Iterable, Iterator
+from functools import cache
 from itertools import chain, islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.base import is_classifier
 
 from course import inputs
-from course.fits.components import Components, centred, check_count, fit_pls, pls
+from course.fits.components import Components, centred, check_count
 from course.fits.latent import LatentModel, highest, indicators, warn_of_rank
-from course.fits.products import FromRows, FromTotal
+from course.fits.pls import fit_pls, pls
+from course.fits.products import RowProducts, TotalProducts
 
-BATCH_FLOATS = 3_000_000  # the size of a batch's working arrays: 24 MB
+BATCH_FLOATS = 2_000_000  # a batch's working arrays should fit in the processor's cache
 
 
 class Task(NamedTuple):
     """Fit y on the rows `train`, and predict the rows `test`."""
 
     train: np.ndarray
-    test: np.ndarray
+    test: Any  # row numbers, or a slice
     y: np.ndarray
 
 
@@ -29,26 +31,36 @@ def predict_tasks(
     """Each task, with its predictions at 0 … n_components components."""
     count = fewest = inputs.whole_number(model.n_components, "n_components", 0)
     tasks = iter(tasks)
-    first = next(tasks)
-    classes = np.unique(first.y) if is_classifier(model) else None
-    X, _ = centred(X)
+    first = list(islice(tasks, 48))  # enough to tell which ways will pay
+    classes = np.unique(first[0].y) if is_classifier(model) else None
+    n, n_columns = X.shape
+    # Any origin near the middle keeps the digits, so a sample of the rows will do.
+    X = X - centred(X[:: n // 32 + 1])[1]
+    if not model.scale and len(first) * count * (n_columns - n) > 3 * n * n:
+        X = _narrowed(X)
 
     def responses(task: Task) -> np.ndarray:
-        return task.y.reshape(len(X), -1) if classes is None else indicators(task.y, classes)
+        return task.y.reshape(n, -1) if classes is None else indicators(task.y, classes)
 
-    n, p = X.shape
-    tall = n >= 4 * p and n * p >= 50_000
-    unused = min(n - len(first.train), p) * p if tall else 0
-    floats = 2 * count * p + unused + 3 * (n + p) * (1 + responses(first).shape[1])
-    products = None
-    if model.algorithm is fit_pls:
-        products = FromTotal(X) if tall else FromRows(X)
+    p, unused = X.shape[1], n - len(first[0].train)
+    tall_or_many = n >= 4 * p or (n >= 0.8 * p and 16 * unused < p and len(first) == 48)
+    ways = [TotalProducts, RowProducts] if tall_or_many and n * p >= 50_000 else [RowProducts]
+    products = cache(lambda way: way(X))
+    floats = (2 * count + 10) * p + 3 * n * responses(first[0]).shape[1]
+    floats += min(unused, p) * p * (TotalProducts in ways)
+    size = max(12, max(BATCH_FLOATS, 6 * min(n, p) * p) // floats // 4 * 4)
 
-    tasks = chain([first], tasks)
-    while batch := list(islice(tasks, max(12, BATCH_FLOATS // floats))):
-        check_count(count, min(len(task.train) for task in batch), p)
+    tasks = chain(first, tasks)
+    while batch := list(islice(tasks, size)):
+        check_count(count, min(len(task.train) for task in batch), n_columns)
         Ys = [responses(task) for task in batch]
-        fits = _together(products, batch, Ys, model) if products else [None] * len(batch)
+        fits: list[Components | None] = [None] * len(batch)
+        for way in ways if model.algorithm is fit_pls else []:
+            if todo := [i for i, fit in enumerate(fits) if fit is None]:
+                found = _together(products(way), [(batch[i].train, Ys[i]) for i in todo], model)
+                for i, fit in zip(todo, found, strict=False):
+                    fits[i] = fit
+
         for task, Y, fit in zip(batch, Ys, fits, strict=True):
             fit = fit or model.algorithm(X[task.train], Y[task.train], count, model.scale)
             if fit.at_rank:
@@ -61,14 +73,26 @@ def predict_tasks(
     warn_of_rank(fewest, count)
 
 
+def _narrowed(X: np.ndarray) -> np.ndarray:
+    """Wide rows in the n − 1 dimensions that they span, which changes no unscaled prediction."""
+    X, _ = centred(X)
+    squares, vectors = np.linalg.eigh(X @ X.T)
+    if squares[1] <= TotalProducts.tolerance * squares[-1]:
+        return X
+    return vectors[:, 1:] * np.sqrt(squares[1:])
+
+
 def _together(
-    products: FromRows | FromTotal, batch: list[Task], Ys: list[np.ndarray], model: LatentModel
+    products: RowProducts | TotalProducts,
+    sets: list[tuple[np.ndarray, np.ndarray]],
+    model: LatentModel,
 ) -> list[Components | None]:
-    """The batch's PLS fits, with None for each that had better be fitted on its own rows."""
-    masks = np.zeros((len(batch), len(products.X)))
-    for mask, task in zip(masks, batch, strict=True):
-        mask[task.train] = 1
-    Y = np.array([Y.T for Y in Ys])
+    """A PLS fit for each (training rows, Y), or None where this way would lose digits."""
+    sets += sets[-1:] * (-len(sets) % 4)  # BLAS is quickest in fours
+    masks = np.zeros((len(sets), len(products.X)))
+    for mask, (train, _) in zip(masks, sets, strict=True):
+        mask[train] = 1
+    Y = np.array([Y.T for _, Y in sets])
     fits, precise = pls(products, masks, Y, model.n_components, model.scale)
-    no_row_twice = masks.sum(axis=1) == [len(task.train) for task in batch]
+    no_row_twice = masks.sum(axis=1) == [len(train) for train, _ in sets]
     return [fit if sound else None for fit, sound in zip(fits, precise & no_row_twice, strict=True)]

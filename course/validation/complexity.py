@@ -104,9 +104,9 @@ def complexity_curve(
     data = Data.checked(model, X, y, groups)
     candidates = Candidates.of(model, parameter, values)
     folds = data.folds(cv, seed)
-    every_row = np.arange(len(data.y))
     # The last task trains and tests on every row, which gives the training error.
-    tasks = (Task(*split, data.y) for split in chain(folds, [(every_row, every_row)]))
+    last = Task(np.arange(len(data.y)), slice(None), data.y)
+    tasks = chain((Task(*split, data.y) for split in folds), [last])
     done = progress(candidates.predict(data.X, tasks), len(folds) + 1, "Folds")
     means, sizes = FoldLosses.of(data, done)
     return ComplexityCurve(

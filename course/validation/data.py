@@ -71,7 +71,7 @@ class Data:
         return "error rate" if self.classification else "RMSE"
 
 
-def take(X: Any, rows: np.ndarray) -> Any:
+def take(X: Any, rows: np.ndarray | slice) -> Any:
     return X.iloc[rows] if hasattr(X, "iloc") else X[rows]
 
 

@@ -23,7 +23,7 @@ class FoldLosses(NamedTuple):
         sums, sizes = [], []
         for task, predicted in done:
             sums.append(data.losses(task.y[task.test], predicted).sum(axis=1))
-            sizes.append(len(task.test))
+            sizes.append(predicted.shape[1])
         return cls((np.array(sums).T / sizes).T, np.array(sizes))
 
     def pooled(self) -> np.ndarray:

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from sklearn.cross_decomposition import PLSRegression
 from sklearn.datasets import load_wine
@@ -28,12 +28,13 @@ def test_scikit_learns_checks(estimator, check):
     check(estimator)
 
 
+@example(0, (320, 310))
 @given(seeds, st.sampled_from([(30, 6), (10, 25)]))
 def test_equal_to_scikit_learn(seed, shape):
     X, y = table(seed, *shape)
     theirs = PLSRegression(4, scale=False).fit(X, y)
     assert PLS(4).fit(X, y).coef_ == pytest.approx(theirs.coef_[0], abs=1e-8)
-    theirs = make_pipeline(PCA(4), LinearRegression()).fit(X, y)
+    theirs = make_pipeline(PCA(4, svd_solver="full"), LinearRegression()).fit(X, y)
     ours = PCR(4).fit(X, y)
     assert ours.predict(X + 1) == pytest.approx(theirs.predict(X + 1))
     assert ours.explained_variance_ratio_ == pytest.approx(theirs[0].explained_variance_ratio_)

@@ -72,6 +72,15 @@ def test_a_held_out_y_never_reaches_its_prediction(seed, shape, kind, scale):
     assert not np.allclose(before, after)
 
 
+@pytest.mark.parametrize("shape", [(320, 330), (60, 500)])
+@pytest.mark.parametrize("scale", [False, True])
+def test_leave_one_out_on_large_tables_equals_a_plain_refit(shape, scale):
+    X, y = table(0, shape)
+    folds = splits.leave_one_out(len(y))[:50]
+    curve = complexity_curve(PLS(8, scale), X, y, cv=folds)
+    np.testing.assert_allclose(curve.rmsecv, refitted(PLS(8, scale), X, y, folds), rtol=1e-9)
+
+
 def test_tall_data_with_weak_directions_keeps_its_digits():
     random = np.random.default_rng(0)
     scores = random.normal(size=(3000, 20))
