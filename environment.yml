@@ -32,6 +32,7 @@ dependencies:
   - scikit-learn>=1.6
   - scipy>=1.13
   - sqlalchemy>=2.0
+  - threadpoolctl>=3.1
   - tqdm>=4.66
   - traitlets>=5.13
   - pip

@@ -44,10 +44,17 @@ def ikpls_double_cv(X, y, count, repeats, **settings):
     for train, test in splits.repeated(len(y), 4, repeats):
         inner = splits.kfold(len(train), 10)
         sums = ikpls_losses(X[train], y[train], count, inner, False, **settings)
-        losses = sums / np.array([len(rows) for rows in inner.tests])[:, None]
+        of_the_mean = [((y[train][b] - y[train][a].mean()) ** 2).sum() for a, b in inner]
+        losses = (
+            np.column_stack([of_the_mean, sums])
+            / np.array([len(rows) for rows in inner.tests])[:, None]
+        )
         mean = losses.mean(axis=0)
         limit = mean.min() + losses[:, mean.argmin()].std(ddof=1) / np.sqrt(10)
-        chosen = int(np.argmax(mean <= limit)) + 1
+        chosen = int(np.argmax(mean <= limit))
+        if chosen == 0:
+            errors.extend(y[train].mean() - y[test])
+            continue
         model = IKPLS(settings["algorithm"], scale_X=False, scale_Y=False)
         model.fit(X[train], y[train], chosen)
         errors.extend(model.predict(X[test], chosen)[:, 0] - y[test])

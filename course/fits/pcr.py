@@ -2,6 +2,7 @@
 
 import numpy as np
 from scipy import linalg
+from threadpoolctl import threadpool_limits
 
 from course.fits.components import Components, centred, deviations, signed
 from course.fits.products import RowProducts, TotalProducts
@@ -40,8 +41,9 @@ def _principal_axes(X: np.ndarray, count: int) -> np.ndarray:
 def _leading(matrix: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     """The largest eigenvalues, with their eigenvectors as rows."""
     size = len(matrix)
-    if size > 300:  # finding only a few pays on a large matrix
-        values, vectors = linalg.eigh(matrix, subset_by_index=(size - count, size - 1))
+    if size > 600:  # finding only a few pays on a large matrix
+        with threadpool_limits(1):  # or scipy's threads and numpy's fight over the cores
+            values, vectors = linalg.eigh(matrix, subset_by_index=(size - count, size - 1))
     else:
         values, vectors = np.linalg.eigh(matrix)
     return values[::-1][:count], vectors.T[::-1][:count]

@@ -33,10 +33,10 @@ class Polynomial(RegressorMixin, BaseEstimator):
         self.n_features_in_ = 1
         self.domain_ = distinct[[0, -1]] if len(distinct) > 1 else np.array([-1.0, 1.0])
 
-        # The first d + 1 columns of Q span the polynomials of degree d, so one QR decomposition
-        # solves every lower degree too. Column d of `terms_` is the fit of degree d.
-        Q, R = np.linalg.qr(self._basis(x))
-        self.terms_ = np.linalg.solve(R, np.triu(np.outer(Q.T @ y, np.ones(len(R)))))
+        # A QR decomposition takes the terms in order, so one solves every lower degree too. With y
+        # as the last column, that column of R holds Qᵀy. Column d of `terms_` is degree d's fit.
+        R = np.linalg.qr(np.vstack([self._basis(x).T, y]).T, mode="r")[: self.degree + 1]
+        self.terms_ = np.linalg.solve(R[:, :-1], np.triu(np.outer(R[:, -1], np.ones(len(R)))))
         return self
 
     @property

@@ -28,7 +28,7 @@ def test_scikit_learns_checks(estimator, check):
     check(estimator)
 
 
-@example(0, (320, 310))
+@example(0, (620, 610))
 @given(seeds, st.sampled_from([(30, 6), (10, 25)]))
 def test_equal_to_scikit_learn(seed, shape):
     X, y = table(seed, *shape)
