@@ -1,5 +1,6 @@
 """A checked table of X, y and groups, and the folds that a `cv` argument stands for."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Number
@@ -36,6 +37,14 @@ class Data:
         groups = None if groups is None else inputs.labels(groups, "groups")
         X = _table(model, X)
         inputs.same_length(X=X, y=y, groups=groups)
+        if groups is not None and any(
+            name.endswith("__cv") or name == "cv" for name in model.get_params()
+        ):
+            message = (
+                "The groups hold in these folds, but not in those that the model makes for itself "
+                "(its cv=). To tune with groups, use double_cv with parameter= and values=."
+            )
+            warnings.warn(message, stacklevel=3)
         return cls(X, y, groups, classification)
 
     def folds(self, cv: Any, seed: int, rows: np.ndarray | None = None) -> Sequence[splits.Split]:

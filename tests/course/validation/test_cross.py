@@ -7,7 +7,7 @@ import pytest
 from sklearn.compose import make_column_transformer
 from sklearn.datasets import load_wine
 from sklearn.impute import SimpleImputer
-from sklearn.linear_model import LinearRegression
+from sklearn.linear_model import LinearRegression, RidgeCV
 from sklearn.model_selection import GroupKFold, KFold, LeaveOneOut, cross_val_predict
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsRegressor
@@ -48,6 +48,11 @@ def test_groups_close_the_leak(cv):
     x, y = GROUPS, np.sin(7 * GROUPS)
     assert cross_validate(KNeighborsRegressor(1), x, y, cv=LeaveOneOut()).mae == 0
     assert cross_validate(KNeighborsRegressor(1), x, y, cv=cv, groups=GROUPS).mae > 0.3
+
+
+def test_a_model_with_folds_of_its_own_is_said_to_ignore_the_groups():
+    with pytest.warns(UserWarning, match="double_cv"):
+        cross_validate(make_pipeline(RidgeCV()), X, Y, groups=GROUPS)
 
 
 def test_a_pipeline_reads_the_table_itself():
