@@ -33,7 +33,7 @@ from course.validation import progress
 
 ROWS, STUDENTS = 200, 30
 
-# Moves the lesson's slider to five places, and prints the slowest redraw.
+# Moves the lesson's slider to five places, and prints the median and the slowest redraw.
 MOVE_THE_SLIDER = """
 import gc, time, ipywidgets, numpy
 for _box in [each for each in gc.get_objects() if type(each) is ipywidgets.interactive]:
@@ -42,7 +42,7 @@ for _box in [each for each in gc.get_objects() if type(each) is ipywidgets.inter
         _start = time.perf_counter()
         _slider.value = _slider.base**_at if hasattr(_slider, "base") else _at
         _times.append(time.perf_counter() - _start)
-    print(max(_times))
+    print(numpy.median(_times), max(_times))
 """
 
 
@@ -203,7 +203,7 @@ def checks():
 
 
 def notebooks():
-    """Notebooks (target 20 s), and the slowest redraw of a slider (target 200 ms)"""
+    """Notebooks (target 20 s), and a slider's median and slowest redraw (target 200 ms)"""
     folder = course.notebooks_folder()
     lessons = [*folder.glob("*.ipynb"), *sorted(folder.glob("*/lesson.ipynb"))]
     for path in [*lessons, *sorted(MASTERS.glob("*/*.ipynb"))]:
@@ -211,7 +211,9 @@ def notebooks():
         times = [seconds(NotebookClient(notebook).execute)]
         if any("interact(" in cell.source for cell in notebook.cells):
             notebook.cells.append(nbformat.v4.new_code_cell(MOVE_THE_SLIDER))
-            times.append(float(NotebookClient(notebook).execute().cells[-1].outputs[-1].text))
+            times += map(
+                float, NotebookClient(notebook).execute().cells[-1].outputs[-1].text.split()
+            )
         row(f"{path.parent.name}/{path.stem}", *times)
 
 

@@ -30,6 +30,7 @@ SPELLINGS = {
 }
 
 
+@lru_cache(maxsize=256)
 def convert(value: float, unit: str, wanted: str) -> float:
     """`value`, given in `unit`, in the unit that the question wants."""
     target = _parse(wanted)

@@ -38,7 +38,7 @@ def pls(
     covariances = (Y.reshape(-1, len(X)) @ X).reshape(n_sets, n_responses, p)
 
     per_square = 1 / np.where(squares > 0, squares, np.inf)
-    least_correlation = 1e-26 * p * np.vecdot(Y, Y).sum(axis=1)
+    least_correlation = 1e-28 * p * np.vecdot(Y, Y).sum(axis=1)
     least_variance = products.tolerance * squares * emphasis**2
 
     rotations, x_loadings = np.empty((2, n_sets, n_components, p))
@@ -50,7 +50,8 @@ def pls(
         c = _strongest(covariances, emphasis)
         c2 = c * c
         # Once no column correlates with that, a component would only fit rounding error.
-        alive &= np.vecdot(c2, per_square) > least_correlation
+        correlation = np.vecdot(c2, per_square)
+        alive &= correlation > least_correlation
         if not alive.any():
             break
         length2 = np.where(alive, np.vecdot(c2, emphasis), 1)
@@ -58,8 +59,11 @@ def pls(
         if scale:
             w *= emphasis
         # Less their part along earlier components, they give scores orthogonal to earlier scores.
-        earlier = w[:, None] @ x_loadings[:, :a].mT @ rotations[:, :a]
-        r = np.subtract(w, earlier[:, 0], out=rotations[:, a])
+        # When little is left to fit, rounding calls for a second pass.
+        r = w
+        for _ in range(1 + np.any(correlation < 1e14 * least_correlation)):
+            earlier = r[:, None] @ x_loadings[:, :a].mT @ rotations[:, :a]
+            r = np.subtract(r, earlier[:, 0], out=rotations[:, a])
         Xt, tt = products.times(r)
 
         real = tt * length2 > np.vecdot(c2, least_variance)

@@ -61,7 +61,7 @@ def test_one_split_varies_about_threefold_and_cross_validation_far_less():
     for seed in SEEDS:
         x, y = sample(seed)
         single = round_maes(x, y, splits.leave_n_out(58, 12, 200, seed=seed))
-        folds = round_maes(x, y, splits.repeated(58, 5, 50, seed=50 * seed)).reshape(50, 5)
+        folds = round_maes(x, y, splits.repeated(58, 5, 50, seed=seed)).reshape(50, 5)
         ratios.append(single.max() / single.min())
         assert np.average(folds, 1, [12, 12, 12, 11, 11]).std() < single.std() / 4
     assert min(ratios) > 2.5 and 2.5 < np.median(ratios) < 4

@@ -18,7 +18,8 @@ def describe(error: BaseException, cells: dict[str, tuple[int, bool]]) -> Output
     message = "<exception str() failed>"
     with suppress(Exception):
         message = str(error)[:LONGEST_MESSAGE]
-    output = error_output(type(error).__name__, message)
+    # Python 3.13 has a private kind of SyntaxError, whose name would mean nothing to a student.
+    output = error_output(type(error).__name__.replace("_IncompleteInput", "Syntax"), message)
     lines = _frames(error.__traceback__, cells)[-MOST_FRAMES:]
     if isinstance(error, SyntaxError) and error.filename in cells:
         lines.append(_place(error.filename, error.lineno or 1, "<module>", cells))

@@ -9,7 +9,7 @@ from sklearn.linear_model import LinearRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from course import PCR, PLS, PLSDA, ForwardSelection
+from course import PCR, PLS, PLSDA, ForwardSelection, datasets
 from course.fits.latent import RankWarning
 
 seeds = st.integers(0, 10**6)
@@ -113,3 +113,10 @@ def test_pls_stops_when_nothing_of_y_is_left(n, p, count):
         fit = PLS(count).fit(X, y)
     assert fit.coef_ == pytest.approx(np.linalg.lstsq(X - X.mean(axis=0), y)[0], abs=1e-10)
     assert np.corrcoef(fit.x_scores_.T) == pytest.approx(np.eye(fit.n_components_), abs=1e-9)
+
+
+@pytest.mark.parametrize("n", [150, 172, 215])
+def test_the_scores_of_spectra_stay_orthogonal_to_the_last_component(n):
+    meat = datasets.load_tecator()
+    fit = PLS(100).fit(meat.X[:n], meat.samples["fat"][:n])
+    assert np.corrcoef(fit.x_scores_.T) == pytest.approx(np.eye(100), abs=1e-7)
