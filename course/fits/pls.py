@@ -41,7 +41,8 @@ def pls(
     least_correlation = 1e-28 * p * np.vecdot(Y, Y).sum(axis=1)
     least_variance = products.tolerance * squares * emphasis**2
 
-    rotations, x_loadings = np.empty((2, n_sets, n_components, p))
+    # Stored component by component, so that each step writes to one stretch of memory.
+    rotations, x_loadings = np.empty((2, n_components, n_sets, p)).swapaxes(1, 2)
     y_loadings = np.empty((n_sets, n_components, n_responses))
     score_squares = np.empty((n_sets, n_components))
     alive, found = np.ones(n_sets, dtype=bool), np.zeros(n_sets, dtype=int)

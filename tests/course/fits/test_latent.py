@@ -115,7 +115,7 @@ def test_pls_stops_when_nothing_of_y_is_left(n, p, count):
     assert np.corrcoef(fit.x_scores_.T) == pytest.approx(np.eye(fit.n_components_), abs=1e-9)
 
 
-@pytest.mark.parametrize("n", [150, 172, 215])
+@pytest.mark.parametrize("n", [120, 150, 172])
 def test_the_scores_of_spectra_stay_orthogonal_to_the_last_component(n):
     meat = datasets.load_tecator()
     fit = PLS(100).fit(meat.X[:n], meat.samples["fat"][:n])
