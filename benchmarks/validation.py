@@ -177,8 +177,9 @@ def memory():
     """Leave-one-out on 5,000 × 500, in a process of its own"""
     program = (
         "import resource, validation as v; X, y = v.spectra(5000, 500);"
+        "v.progress.PATIENCE_SECONDS = 1e9;"
         "v.complexity_curve(v.PLS(20, True), X, y, cv=v.splits.leave_one_out(5000));"
-        "print(); print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024)"
+        "print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024)"
     )
     printed = subprocess.check_output([sys.executable, "-c", program], cwd=sys.path[0], text=True)
     peak = int(printed.split()[-1])

@@ -26,13 +26,12 @@ class Components(NamedTuple):
         uses = np.arange(n_components + 1)[:, None, None] > np.arange(len(self.rotations))
         slopes = (uses * self.y_loadings.T).reshape(len(uses) * len(self.y_mean), -1)
         if len(X) > X.shape[1]:  # with many rows, forming the coefficients first is less work
-            coefficients = slopes @ self.rotations
-            predicted = coefficients @ X.T
-            predicted -= (coefficients @ self.x_mean)[:, None]
+            products = slopes @ self.rotations @ X.T
         else:
-            predicted = slopes @ self.scores(X).T
-        predicted = predicted.reshape(len(uses), -1, len(X)).mT
-        predicted += self.y_mean
+            products = slopes @ (self.rotations @ X.T)
+        at_the_mean = (slopes @ (self.rotations @ self.x_mean)).reshape(len(uses), 1, -1)
+        predicted = products.reshape(len(uses), -1, len(X)).mT
+        predicted += self.y_mean - at_the_mean
         return predicted
 
 

@@ -35,7 +35,8 @@ class Polynomial(RegressorMixin, BaseEstimator):
 
         # A QR decomposition takes the terms in order, so one solves every lower degree too. With y
         # as the last column, that column of R holds Qᵀy. Column d of `terms_` is degree d's fit.
-        R = np.linalg.qr(np.vstack([self._basis(x).T, y]).T, mode="r")[: self.degree + 1]
+        columns = np.vstack([self._basis(x).T, y]).T
+        R = np.asarray(np.linalg.qr(columns, mode="r"))[: self.degree + 1]
         self.terms_ = np.linalg.solve(R[:, :-1], np.triu(np.outer(R[:, -1], np.ones(len(R)))))
         return self
 
