@@ -8,6 +8,7 @@ dependencies:
   - alembic>=1.7
   - babel>=2.14
   - click>=8.1
+  - cloudpickle>=3.0
   - comm>=0.1.3
   - filelock>=3.13
   - ipykernel>=6.29

@@ -1,5 +1,6 @@
 """The `autograder` command. Each command imports what it needs, so that `--help` is instant."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -7,12 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from autograder.errors import UserError
-from autograder.shipped import resolve_unit, shipped_units
-from autograder.terminal import say, show_export, show_files, show_list
+from autograder.reports.terminal import say, show_files, show_list, show_lists
+from autograder.store.errors import UserError
+from autograder.store.shipped import resolve_unit, shipped_units
 
 if TYPE_CHECKING:
-    from autograder.folder import CourseFolder
+    from autograder.store.folder import CourseFolder
 
 
 class Commands(click.Group):
@@ -43,11 +44,14 @@ existing_file = click.Path(exists=True, dir_okay=False, path_type=Path)
 @contextmanager
 def course_unit(unit: str) -> Iterator[tuple["CourseFolder", str]]:
     """The course in the current folder, locked, and the unit's full name."""
-    from autograder.folder import CourseFolder
+    from autograder.authoring.start import RELEASING, guard_generate_button
+    from autograder.store.folder import CourseFolder
 
     folder = CourseFolder.open()
     unit = resolve_unit(unit, folder.units())
     with folder.lock():
+        if guard_generate_button(folder):
+            say(f"Added to nbgrader_config.py, so that Generate gives away no file: {RELEASING}")
         yield folder, unit
 
 
@@ -59,6 +63,8 @@ def main() -> None:
     Each week, in the course folder: collect, grade, export. UNIT is a unit's name, its number, or
     the beginning of its name.
     """
+    # jsonschema would spend half of nbgrader's start on this grammar, which no notebook needs.
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
 
 
 @main.command()
@@ -66,7 +72,7 @@ def main() -> None:
 @sandbox_option
 def demo(directory: Path, sandbox: bool) -> None:
     """Show a whole week with a simulated class."""
-    from autograder.demo import run_demo
+    from autograder.commands.demo import run_demo
 
     run_demo(directory, sandbox)
 
@@ -86,13 +92,12 @@ def init(directory: Path) -> None:
 @unit_argument
 def release(unit: str) -> None:
     """Write the students' copy of a unit, and the zip to hand out."""
-    from autograder.releasing.release import release
+    from autograder.authoring.release import release
 
     with course_unit(unit) as (folder, unit):
-        draft, handout = release(folder, unit)
-    say(f"Released {', '.join(draft.files)}.")
-    show_list("Held back: no notebook uses it, or it gives solutions away", draft.held_back)
-    show_files({"Students' copy": folder.release(unit), "Handout": handout})
+        released = release(folder, unit)
+    show_lists(released.summary, released.lists)
+    show_files({"Students' copy": folder.release(unit), "Handout": released.handout})
 
 
 @main.command()
@@ -105,12 +110,12 @@ def release(unit: str) -> None:
 )
 def collect(unit: str, path: Path, platform: str | None) -> None:
     """Take in a Canvas, Moodle or Blackboard zip, or a folder."""
-    from autograder.lms.collect import collect
-    from autograder.terminal import show_collected
+    from autograder.collect.attempts import collect
 
     with course_unit(unit) as (folder, unit):
-        show_collected(collect(folder, unit, path, platform))
-    say(f"\nNext: autograder grade {unit}")
+        collected = collect(folder, unit, path, platform)
+    show_lists(collected.summary, collected.lists)
+    say(f"Next: autograder grade {unit}")
 
 
 @main.command()
@@ -125,12 +130,14 @@ def collect(unit: str, path: Path, platform: str | None) -> None:
 @sandbox_option
 def grade(unit: str, timeout: float | None, force: bool, sandbox: bool) -> None:
     """Grade what is new. The exit status is 1 if any work could not be graded."""
-    from autograder.grading.run import grade
+    from autograder.commands.grade import grade
     from autograder.reports.class_report import write_report
 
     with course_unit(unit) as (folder, unit):
         results = grade(folder, unit, timeout=timeout, sandbox=sandbox, force=force)
-        show_files({"Class report": write_report(folder, unit, results)})
+        report = write_report(folder, unit, results)
+    marks, feedback = folder.grades / f"{unit}.csv", folder.feedback("*", unit)
+    show_files({"Marks": marks, "Feedback": feedback, "Class report": report})
     if any(result.status == "failed" for result in results):
         raise SystemExit(1)
 
@@ -140,7 +147,7 @@ def grade(unit: str, timeout: float | None, force: bool, sandbox: bool) -> None:
 @click.argument("jupyter_options", nargs=-1, type=click.UNPROCESSED)
 def mark(unit: str, jupyter_options: tuple[str, ...]) -> None:
     """Open nbgrader's formgrader, to mark the written answers."""
-    from autograder.formgrader import formgrader_page, serve
+    from autograder.commands.mark import formgrader_page, serve
 
     with course_unit(unit) as (folder, unit):
         page = formgrader_page(folder, unit)
@@ -150,24 +157,37 @@ def mark(unit: str, jupyter_options: tuple[str, ...]) -> None:
 
 @main.command()
 @unit_argument
+@click.argument("names", metavar="NAME...", nargs=-1, required=True)
+def accept(unit: str, names: tuple[str, ...]) -> None:
+    """Let the marks that are held back stand, for these students or questions."""
+    from autograder.marks.save import accept
+
+    with course_unit(unit) as (folder, unit):
+        show_list("These now stand", accept(folder, unit, names))
+
+
+@main.command()
+@unit_argument
 @click.option("--into", metavar="SHEET", type=existing_file, help="The platform's sheet.")
 @click.option("--column", metavar="TITLE", help="The sheet's column, by its title or its id.")
 @click.option("--replace", is_flag=True, help="Write over different marks that the sheet holds.")
 def export(unit: str, into: Path | None, column: str | None, replace: bool) -> None:
     """Write the marks, the feedback and the class report to grades/."""
-    from autograder.lms.export import export
+    from autograder.commands.export import export
 
     if into is None and (column or replace):
         raise click.UsageError("--column and --replace go with --into SHEET.")
     with course_unit(unit) as (folder, unit):
-        show_export(export(folder, unit, into, column, replace))
+        exported = export(folder, unit, into, column, replace)
+    show_lists(exported.summary, exported.lists)
+    show_files(exported.files)
 
 
 @main.command()
 @unit_argument
 def report(unit: str) -> None:
     """Write the class report alone."""
-    from autograder.lms.export import report
+    from autograder.commands.export import report
 
     with course_unit(unit) as (folder, unit):
         show_files({"Class report": report(folder, unit)})
@@ -178,8 +198,8 @@ def report(unit: str) -> None:
 @sandbox_option
 def try_(notebook: Path, sandbox: bool) -> None:
     """Grade one notebook, anywhere, and print its feedback."""
-    from autograder.authoring.trial import try_notebook
-    from autograder.terminal import show_feedback
+    from autograder.commands.trial import try_notebook
+    from autograder.reports.terminal import show_feedback
 
     show_feedback(*try_notebook(notebook, sandbox))
 
@@ -189,7 +209,7 @@ def try_(notebook: Path, sandbox: bool) -> None:
 def new(unit: str) -> None:
     """Start the master of a unit of your own."""
     from autograder.authoring.start import new_unit
-    from autograder.folder import CourseFolder
+    from autograder.store.folder import CourseFolder
 
     show_files({"Master": new_unit(CourseFolder.open(), unit)})
     say(f"\nEdit it in JupyterLab, then: autograder verify {unit}")
@@ -203,14 +223,25 @@ def verify(unit: str, sandbox: bool) -> None:
 
     Its solution must earn every automatic point, a blank copy none, and nothing may leak.
     """
-    from autograder.authoring.verify import verify
+    from autograder.commands.verify import verify
 
     with course_unit(unit) as (folder, unit):
-        findings = verify(folder, unit, sandbox)
-    for claim, faults in findings.items():
-        say("\n        ".join([f"{'FAILED' if faults else 'ok':6}{claim}", *faults]))
-    if any(findings.values()):
-        raise SystemExit(1)
+        if not verify(folder, unit, sandbox):
+            raise SystemExit(1)
+
+
+@main.command()
+@unit_argument
+@click.option("--yes", is_flag=True, help="Do not ask before nbgrader runs the work unconfined.")
+@sandbox_option
+def compare(unit: str, yes: bool, sandbox: bool) -> None:
+    """Grade a copy with stock nbgrader too, and list what differs."""
+    from autograder.commands.compare import UNCONFINED, compare
+
+    with course_unit(unit) as (folder, unit):
+        say(UNCONFINED)
+        if yes or click.confirm("Go on?", abort=True):
+            compare(folder, unit, sandbox)
 
 
 @main.command()
@@ -218,7 +249,7 @@ def verify(unit: str, sandbox: bool) -> None:
 @sandbox_option
 def gradescope(unit: str, sandbox: bool) -> None:
     """Build a unit's autograder zip for Gradescope."""
-    from autograder.lms.gradescope import build
+    from autograder.commands.gradescope import build
 
     with course_unit(unit) as (folder, unit):
         show_files({"Autograder zip (it holds the solutions)": build(folder, unit, sandbox)})
@@ -228,8 +259,8 @@ def gradescope(unit: str, sandbox: bool) -> None:
 @click.argument("units", metavar="[UNIT]...", nargs=-1)
 def refresh(units: tuple[str, ...]) -> None:
     """In a checkout: run the notebooks and store their outputs."""
-    from autograder.refresh import refresh
-    from autograder.shipped import notebooks_folder
+    from autograder.authoring.refresh import refresh
+    from autograder.store.shipped import notebooks_folder
 
     known = {*shipped_units(), *(path.stem for path in notebooks_folder().glob("[0-9]*"))}
     changed = refresh([resolve_unit(unit, known) for unit in units])

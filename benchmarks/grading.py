@@ -27,7 +27,7 @@ from nbgrader.api import Gradebook
 
 import autograder
 import course
-from autograder.execution.executor import usable_cores
+from autograder.execution.limits import usable_cores
 
 OURS = [sys.executable, "-m", "autograder", "grade", UNIT]
 NBGRADER = [sys.executable, "-m", "nbgrader"]

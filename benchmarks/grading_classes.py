@@ -8,7 +8,7 @@ from pathlib import Path
 import nbformat
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
-from autograder.shipped import MASTERS
+from autograder.store.shipped import MASTERS
 
 UNIT = "work"
 OWN_UNIT = "03_cross_validation"

@@ -26,7 +26,7 @@ from sklearn.pipeline import make_pipeline
 
 import autograder.cli
 import course
-from autograder.shipped import MASTERS
+from autograder.store.shipped import MASTERS
 from course import PCR, PLS, PLSDA, Polynomial, datasets, diffraction, metrics, splits
 from course import checks as questions
 from course.validation import progress

@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 import tomllib
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import matplotlib.pyplot as plt
@@ -15,13 +16,18 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 EXAMPLE = re.compile(r"^```python\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 
-def imports_of(package):
-    for file in (ROOT / package).rglob("*.py"):
+def files_of(part):
+    return [ROOT / part] if part.endswith(".py") else list((ROOT / part).rglob("*.py"))
+
+
+def imports_of(part):
+    for file in files_of(part):
         for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))):
             if isinstance(node, ast.Import):
                 yield from (alias.name for alias in node.names)
             elif isinstance(node, ast.ImportFrom):
-                yield node.module or ""
+                assert not node.level, f"{file} has a relative import"
+                yield from (f"{node.module}.{alias.name}" for alias in node.names)
 
 
 @pytest.mark.parametrize(
@@ -35,6 +41,28 @@ def imports_of(package):
 def test_import_rules(package, forbidden):
     imported = {name.partition(".")[0] for name in imports_of(package)}
     assert imported and not imported & forbidden
+
+
+STAGES = {"authoring", "collect", "repair", "execution", "marks", "reports"}
+MAY_IMPORT = {
+    "store": set(),
+    **{stage: {"store"} for stage in STAGES},
+    "pipeline.py": {"store", *STAGES},
+    "commands": {"store", *STAGES, "pipeline"},
+    "grading": {"store", *STAGES, "commands"},
+    "cli.py": {"store", *STAGES, "commands"},
+    "__main__.py": {"cli"},
+}
+
+
+def test_stages_import_only_the_store_and_no_package_imports_in_a_circle():
+    parts = {path.relative_to(ROOT / "autograder").parts[0] for path in files_of("autograder")}
+    assert parts - {"__init__.py", "template"} == set(MAY_IMPORT)
+    for part, allowed in MAY_IMPORT.items():
+        ours = [name for name in imports_of(f"autograder/{part}") if name.startswith("autograder")]
+        assert {name.split(".")[1] for name in ours} <= {*allowed, part}, part
+    graph = {part.removesuffix(".py"): allowed for part, allowed in MAY_IMPORT.items()}
+    TopologicalSorter(graph).prepare()  # which refuses a circle
 
 
 @pytest.mark.parametrize(

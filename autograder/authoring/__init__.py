@@ -1,1 +1,1 @@
-"""Start a course or a unit, and try a master or a notebook before it counts."""
+"""Start a course or a unit, and make what students get."""

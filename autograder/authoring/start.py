@@ -4,11 +4,13 @@ import re
 import shutil
 from pathlib import Path
 
-from autograder.errors import UserError
-from autograder.folder import CONFIG, CourseFolder
-from autograder.shipped import MASTERS, TEMPLATES, shipped_units
+from autograder.store.errors import UserError
+from autograder.store.files import write_whole
+from autograder.store.folder import CONFIG, CourseFolder
+from autograder.store.shipped import MASTERS, TEMPLATES, shipped_units
 
 MASTER = "directed_work.ipynb"
+RELEASING = 'c.GenerateAssignment.exporter_class = "autograder.grading.plugin.Releasing"'
 
 
 def init(path: Path) -> CourseFolder:
@@ -20,6 +22,16 @@ def init(path: Path) -> CourseFolder:
     for name in (CONFIG, "late.toml"):
         shutil.copyfile(TEMPLATES / name, path / name)
     return CourseFolder.open(path)
+
+
+def guard_generate_button(folder: CourseFolder) -> bool:
+    """Add RELEASING to a config that has our other exporters without it. Whether it was added."""
+    path = folder.root / CONFIG
+    is_ours = folder.setting("Autograde.exporter_class", "") == "autograder.grading.plugin.Grading"
+    if not (is_ours and path.exists()) or folder.setting("GenerateAssignment.exporter_class", ""):
+        return False
+    write_whole(path, path.read_bytes() + f"\n{RELEASING}\n".encode())
+    return True
 
 
 def new_unit(folder: CourseFolder, unit: str) -> Path:

@@ -39,11 +39,11 @@ def environment() -> dict[str, str]:
     return variables | SETTINGS
 
 
-def launch(module: str, function: str, folder: Path, **options: Any) -> subprocess.Popen[bytes]:
-    """Call a function in a session of its own, so that it can tidy up if ours is killed."""
+def launch(function: str, folder: Path, **options: Any) -> subprocess.Popen[bytes]:
+    """Call a function of `worker.parent`, in its own session, which outlives a kill of ours."""
     program = (
         f"import sys; sys.path.append({str(PACKAGE.parent)!r}); "
-        f"from {__package__}.{module} import {function}; {function}()"
+        f"from {__package__}.worker.parent import {function}; {function}()"
     )
     return subprocess.Popen(
         [sys.executable, "-P", "-c", program],

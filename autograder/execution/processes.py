@@ -1,13 +1,15 @@
 """Start and end workers: forked from a warm parent or, where there is no fork, spawned."""
 
+import json
+import math
 import os
 import signal
 import socket
 import struct
 import sys
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any, cast
@@ -16,19 +18,46 @@ import psutil
 
 from autograder.execution import wire
 from autograder.execution.launch import launch
+from autograder.execution.limits import MB
+from autograder.store.errors import UserError
+from autograder.store.results import Reason
 
 # To the warm parent, FORK asks for a worker and any other number gives a worker back.
 PID = struct.Struct("q")
 FORK = 0
+LONGEST_REPLY = 40 * MB
+
+Started = tuple[int, IO[bytes], IO[bytes], Callable[[], object]]
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class Worker:
-    """A process that leads a process group of its own."""
+    """A process that leads a process group of its own. The watchdog keeps its last fields."""
 
     pid: int
     requests: IO[bytes]
     replies: IO[bytes]
+    release: Callable[[], object]
+    scratch: Path
+    given: int  # bytes that were in the scratch folder at the start
+    room: int = 2 * LONGEST_REPLY  # bytes that it may still send
+    is_sound: bool = True
+    busy: bool = False
+    timeout: float = math.inf
+    spent: float = 0.0
+    breach: Reason | None = None
+
+    def ask(self, message: Any) -> dict[str, Any] | None:
+        """Its reply, or None if it has ended or talks nonsense."""
+        self.busy, reply = True, None
+        with suppress(OSError, ValueError, RecursionError):
+            wire.send(self.requests, message)
+            line = self.replies.readline(min(self.room, LONGEST_REPLY))
+            self.room -= len(line)
+            reply = json.loads(line)
+        self.busy = False
+        self.is_sound &= isinstance(reply, dict)
+        return reply if self.is_sound else None
 
     def interrupt(self) -> None:
         if sys.platform != "win32":
@@ -55,10 +84,12 @@ class Worker:
             kill_group(self.pid)
 
     def close(self) -> None:
-        self.kill()
-        self.replies.close()
-        with suppress(OSError):
-            self.requests.close()
+        if not self.replies.closed:
+            self.kill()
+            self.replies.close()
+            for finish in (self.requests.close, self.release):
+                with suppress(OSError):
+                    finish()
 
 
 def kill_group(leader: int) -> None:
@@ -82,44 +113,40 @@ class Workers:
                 self._settings = settings | {"socket": theirs.fileno()}
                 self._parent = self._launch("fork_workers", pass_fds=[theirs.fileno()])
 
-    @contextmanager
-    def fresh(self) -> Iterator[Worker]:
-        worker, release = self._fork() if self._parent else self._spawn()
-        try:
-            yield worker
-        finally:
-            worker.close()
-            release()
+    def start(self, scratch: Path, given: int) -> Worker:
+        return Worker(*(self._fork() if self._parent else self._spawn()), scratch, given)
 
-    def last_words(self) -> str:
-        """The end of what Python wrote while it failed to start."""
-        return self._log.read_text(errors="replace").strip().rpartition("\n")[2]
+    def failure(self) -> UserError:
+        last_words = self._log.read_text(errors="replace").strip().rpartition("\n")[2]
+        return UserError(f"Notebooks cannot be run: Python did not start, or ended. {last_words}")
 
     def close(self) -> None:
         if self._parent:
             self._parent.kill()
-            self._parent.wait()
+            self._parent.communicate()
+            self._socket.close()
 
     def _launch(self, function: str, **options: Any) -> Any:
         with self._log.open("ab") as log:
-            process = launch("worker.parent", function, self._folder, stderr=log, **options)
+            process = launch(function, self._folder, stderr=log, **options)
         wire.send(cast(IO[bytes], process.stdin), self._settings)
         return process
 
-    def _spawn(self) -> tuple[Worker, Callable[[], object]]:
+    def _spawn(self) -> Started:
         process = self._launch("be_a_worker")
-        return Worker(process.pid, process.stdin, process.stdout), process.wait
+        return process.pid, process.stdin, process.stdout, process.wait
 
-    def _fork(self) -> tuple[Worker, Callable[[], object]]:
+    def _fork(self) -> Started:
         their_requests, requests = os.pipe()
         replies, their_replies = os.pipe()
-        with self._lock:
+        answer = b""
+        with self._lock, suppress(ConnectionError):
             socket.send_fds(self._socket, [PID.pack(FORK)], [their_requests, their_replies])
             os.close(their_requests)
             os.close(their_replies)
             answer = self._socket.recv(PID.size)
         if not answer:
-            raise ConnectionError
+            raise self.failure()
         (pid,) = PID.unpack(answer)
-        worker = Worker(pid, os.fdopen(requests, "wb"), os.fdopen(replies, "rb"))
-        return worker, lambda: self._socket.sendall(answer)
+        pipes = os.fdopen(requests, "wb"), os.fdopen(replies, "rb")
+        return pid, *pipes, lambda: self._socket.sendall(answer)

@@ -1,110 +1,98 @@
 """Enforce from outside the limits that a worker cannot be trusted to keep."""
 
-import math
 import os
 import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
 from pathlib import Path
 
 import psutil
 
-from autograder.execution.jobs import MB, Limits
+from autograder.execution.limits import MB, Limits
 from autograder.execution.processes import Worker
+from autograder.store.results import Reason
 
 TICK = 0.1  # seconds between looks
+LONGEST_TICK = 0.5  # a longer wait means that the grader was suspended, and is not the cell's time
 GRACE = 1.0  # seconds for an interrupted cell to stop
 SMALLEST_FILE = 16384  # what even an empty file counts for, so that their number is bounded too
-
-
-@dataclass(eq=False)
-class Watch:
-    """A worker under watch. The lock keeps one cell's interrupt from reaching the next."""
-
-    worker: Worker
-    scratch: Path
-    given: int  # bytes that were in the scratch folder at the start
-    lock: threading.Lock
-    started: float = field(default_factory=time.monotonic)
-    timeout: float = math.inf
-    deadline: float = math.inf
-    breach: str = ""
-
-    def start_cell(self, timeout: float) -> None:
-        with self.lock:
-            self.timeout, self.deadline = timeout, time.monotonic() + timeout
-
-    def end_cell(self) -> str:
-        """Which limit the cell passed, if any."""
-        with self.lock:
-            breach, self.breach, self.deadline = self.breach, "", math.inf
-        return breach
 
 
 class Watchdog:
     def __init__(self, limits: Limits) -> None:
         self._limits = limits
-        self._watches: set[Watch] = set()
+        self._watched: dict[Worker, float] = {}  # and since when
         self._lock = threading.Lock()
         self._closed = False
         threading.Thread(target=self._patrol, daemon=True).start()
 
     @contextmanager
-    def watching(self, worker: Worker, scratch: Path) -> Iterator[Watch]:
-        watch = Watch(worker, scratch, folder_size(scratch), self._lock)
+    def watching(self, worker: Worker) -> Iterator[Worker]:
         with self._lock:
             if self._closed:
                 raise ConnectionError
-            self._watches.add(watch)
+            self._watched[worker] = time.monotonic()
         try:
-            yield watch
+            yield worker
         finally:
             with self._lock:
-                self._watches.remove(watch)
+                del self._watched[worker]
+
+    def start_cell(self, worker: Worker, timeout: float) -> None:
+        with self._lock:  # which keeps one cell's interrupt from reaching the next
+            worker.timeout, worker.spent = timeout, 0.0
+
+    def end_cell(self, worker: Worker) -> Reason | None:
+        """Which limit the cell passed, if any."""
+        with self._lock:
+            breach, worker.breach = worker.breach, None
+        return breach
 
     def close(self) -> None:
         """End every worker, and refuse new ones."""
         with self._lock:
             self._closed = True
-            for watch in self._watches:
-                watch.worker.kill()
+            for worker in self._watched:
+                worker.kill()
 
     def _patrol(self) -> None:
-        while True:
+        now = time.monotonic()
+        while not self._closed:
             time.sleep(TICK)
-            for watch in self._watches.copy():
-                excess = self._excess(watch) if time.monotonic() > watch.started + TICK else ""
+            before, now = now, time.monotonic()
+            for worker, since in self._watched.copy().items():
+                excess = self._excess(worker) if since < before else None
                 with self._lock:
-                    if watch in self._watches:  # or else its pid may be another's by now
-                        self._enforce(watch, excess)
+                    if worker in self._watched:  # or else its pid may be another's by now
+                        self._enforce(worker, excess, min(now - before, LONGEST_TICK))
 
-    def _enforce(self, watch: Watch, excess: str) -> None:
-        late = time.monotonic() - watch.deadline
+    def _enforce(self, worker: Worker, excess: Reason | None, seconds: float) -> None:
+        worker.spent += seconds * worker.busy
+        late = worker.spent - worker.timeout if worker.busy else 0
         if excess:
-            watch.breach = excess
-            watch.worker.kill()
-        elif late > 0 and not watch.breach:
-            watch.breach = f"did not finish in {watch.timeout:g} s"
-            watch.worker.interrupt()
+            worker.breach = excess
+            worker.kill()
+        elif late > 0 and not worker.breach:
+            worker.breach = Reason("timeout", f"did not finish in {worker.timeout:g} s")
+            worker.interrupt()
         elif late > GRACE:
-            watch.worker.kill()
+            worker.kill()
 
-    def _excess(self, watch: Watch) -> str:
+    def _excess(self, worker: Worker) -> Reason | None:
         limits = self._limits
         with suppress(psutil.Error):  # a process ended while we looked
-            family = watch.worker.family()
+            family = worker.family()
             if len(family) > limits.processes:
-                return f"started more than {limits.processes} processes"
+                return Reason("processes", f"started more than {limits.processes} processes")
             # Resident sizes are quick to read, but count a shared page once for each process.
             if sum(process.memory_info().rss for process in family) > limits.memory and (
                 sum(process.memory_full_info().uss for process in family) > limits.memory
             ):
-                return f"used more than {limits.memory // MB} MB of memory"
-        if folder_size(watch.scratch) > watch.given + limits.scratch:
-            return f"wrote more than {limits.scratch // MB} MB of files"
-        return ""
+                return Reason("memory", f"used more than {limits.memory // MB} MB of memory")
+        if folder_size(worker.scratch) > worker.given + limits.scratch:
+            return Reason("disk", f"wrote more than {limits.scratch // MB} MB of files")
+        return None
 
 
 def folder_size(folder: Path) -> int:

@@ -1,1 +1,1 @@
-"""From a submitted folder to a recorded mark."""
+"""What a course's nbgrader_config.py names."""

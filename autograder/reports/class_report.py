@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean, median
 
-from autograder.folder import CourseFolder
-from autograder.grading.files import write_whole
 from autograder.reports.pages import render
-from autograder.results import Question, Result
+from autograder.store.files import write_whole
+from autograder.store.folder import CourseFolder
+from autograder.store.results import Question, Result
 
 MOST_BARS = 11
 COMMONEST = 3

@@ -3,11 +3,11 @@
 import shutil
 from collections.abc import Sequence
 
-from autograder.folder import CourseFolder
-from autograder.grading.files import EXCHANGE_FILES, write_whole
-from autograder.grading.master import load_unit
 from autograder.reports.pages import render
-from autograder.results import Result
+from autograder.store.files import EXCHANGE_FILES, write_whole
+from autograder.store.folder import CourseFolder
+from autograder.store.results import Result
+from autograder.store.unit import load_unit
 
 
 def feedback_page(unit: str, notebook: str, result: Result) -> str:

@@ -5,11 +5,11 @@ import io
 from collections.abc import Sequence
 from pathlib import Path
 
-from autograder.folder import CourseFolder
-from autograder.grading.files import write_whole
-from autograder.grading.master import load_unit
 from autograder.reports.pages import points
-from autograder.results import Result
+from autograder.store.files import write_whole
+from autograder.store.folder import CourseFolder
+from autograder.store.results import Result
+from autograder.store.unit import load_unit
 
 COLUMNS = ["student_id", "status", "score", "max_score", "reason"]
 
@@ -21,8 +21,7 @@ def as_text(text: str) -> str:
 
 
 def write_table(folder: CourseFolder, unit: str, results: Sequence[Result]) -> Path:
-    masters = load_unit(folder, unit, stored={}).masters
-    labels = [slot.label for master in masters for slot in master.graded]
+    labels = [slot.label for slot in load_unit(folder, unit, {}).graded.values()]
     text = io.StringIO()
     rows = csv.writer(text)
     rows.writerow([*COLUMNS, *map(as_text, labels)])
@@ -30,7 +29,8 @@ def write_table(folder: CourseFolder, unit: str, results: Sequence[Result]) -> P
         scores = {question.name: question.score for question in result.questions}
         rows.writerow(
             [as_text(result.student_id), result.status]
-            + [_number(result.score), _number(result.max_score), as_text(_reason(result))]
+            + [_number(None if result.held else result.score), _number(result.max_score)]
+            + [as_text(_reason(result))]
             + [_number(scores.get(label)) for label in labels]
         )
     path = folder.grades / f"{unit}.csv"
@@ -43,7 +43,7 @@ def _number(value: float | None) -> str:
 
 
 def _reason(result: Result) -> str:
-    sentences = list(result.reasons)
+    sentences = list(map(str, result.reasons))
     if result.penalty:
         note = f" ({result.penalty_note})" if result.penalty_note else ""
         sentences.append(f"Late penalty: {points(result.penalty)}{note}.")

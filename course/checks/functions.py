@@ -5,7 +5,7 @@ import io
 import sys
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import redirect_stderr, redirect_stdout
+from contextlib import redirect_stderr, redirect_stdout, suppress
 from numbers import Real
 from types import FrameType
 from typing import Any, Self
@@ -13,6 +13,7 @@ from typing import Any, Self
 import numpy as np
 
 from course.checks.question import Question
+from course.checks.remote import call_at_home
 from course.checks.report import CheckFailed, Finding
 
 
@@ -79,27 +80,32 @@ class Function(Question):
         return _call(self.view, (result, *arguments), io.StringIO())
 
     def _try(self, function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
-        printed, called = io.StringIO(), set[str]()
         try:
-            result = _call(
-                _watched(function, called) if self.forbid else function, arguments, printed
-            )
-        except NotImplementedError:
-            result = None
+            result, has_printed, helpers = call_at_home(_observe, function, arguments, self.forbid)
         except (Exception, SystemExit) as error:
             # The error's text could quote a hidden input.
             where = f"on the example: {error}" if arguments is self.example else "on a new input."
             message = f"The function raised {type(error).__name__} {where}"[:300]
             raise CheckFailed(message, "wrong", "function raises an error") from None
-        for helper in self.forbid:
-            if any(_belongs_to(name, helper) for name in called):
-                message = f"Write the calculation yourself: this question does not allow {helper}."
-                raise CheckFailed(message, "wrong", "calls a ready helper")
-        if result is None and printed.tell():
+        if helpers:
+            message = f"Write the calculation yourself: this question does not allow {helpers[0]}."
+            raise CheckFailed(message, "wrong", "calls a ready helper")
+        if result is None and has_printed:
             raise CheckFailed("The function prints, but returns nothing. End it with return.")
         if result is None and arguments is self.example:
             raise CheckFailed("No answer yet: the function returns nothing.", "blank")
         return result
+
+
+def _observe(
+    function: Callable[..., Any], arguments: tuple[Any, ...], forbid: Sequence[str]
+) -> tuple[Any, bool, list[str]]:
+    """What a student's function returns, whether it prints, and the forbidden helpers it calls."""
+    printed, called, result = io.StringIO(), set[str](), None
+    with suppress(NotImplementedError):
+        result = _call(_watched(function, called) if forbid else function, arguments, printed)
+    helpers = [helper for helper in forbid if any(_belongs_to(name, helper) for name in called)]
+    return result, bool(printed.tell()), helpers
 
 
 def _call(function: Callable[..., Any], arguments: tuple[Any, ...], printed: io.StringIO) -> Any:

@@ -1,7 +1,7 @@
 """Questions whose answer is a number, a count or a list of numbers."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, Self
 
@@ -9,6 +9,7 @@ import numpy as np
 
 from course.checks.quantities import Reading, read_count, read_number, read_numbers
 from course.checks.question import Question, is_blank
+from course.checks.remote import Variables
 from course.checks.report import CheckFailed, Finding
 
 ROUNDING_NOISE = 1e-6  # of a tolerance, so that a half may be rounded either way
@@ -28,7 +29,7 @@ class Carried:
     def __init__(self, rule: Callable[..., Any], /, **units: str) -> None:
         self.rule, self.units = rule, units
 
-    def target(self, variables: Mapping[str, Any]) -> np.ndarray | None:
+    def target(self, variables: Variables) -> np.ndarray | None:
         """What the student's own earlier answers lead to, if they lead anywhere."""
         try:
             earlier = [_earlier(variables.get(name), unit) for name, unit in self.units.items()]
@@ -101,7 +102,7 @@ class Number(Question):
         targets = self._targets(target)
         return len(value) == len(targets) and all(map(self._agrees, value, targets))
 
-    def follows(self, value: list[Reading], variables: Mapping[str, Any]) -> bool:
+    def follows(self, value: list[Reading], variables: Variables) -> bool:
         target = self.carried.target(variables) if self.carried else None
         return target is not None and self.matches(value, target)
 

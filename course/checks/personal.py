@@ -8,12 +8,14 @@ import copy
 import hashlib
 import inspect
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import count
 from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 
+from course.checks.memory import earlier_identifier
+from course.checks.remote import StudentVariables, line_to_student
 from course.checks.report import BAD, CheckFailed, show
 
 VARIANTS = 1000
@@ -44,10 +46,11 @@ class Personal:
     _latest: ClassVar["Personal | None"] = None
 
     def __init__(self, unit: str, skip: str = "") -> None:
-        variables = inspect.currentframe().f_back.f_globals  # type: ignore[union-attr]
+        variables = StudentVariables(inspect.currentframe().f_back.f_globals)  # type: ignore[union-attr]
         self.unit, self.skip = unit, frozenset(map(int, skip.split()))
         self.identifier = normalise(variables.get("identifier"))
         self.variant = variant_of(self.identifier, unit, self.skip)
+        self._student = line_to_student()  # one judge marks many, each on their own draws
         self._kept: dict[str, Any] = {}
         Personal._latest = self
         if not self.identifier:
@@ -84,16 +87,29 @@ class Personal:
 
     @classmethod
     def latest(cls) -> "Personal":
-        if cls._latest is None:
+        if cls._latest is None or cls._latest._student is not line_to_student():
             raise CheckFailed("Run the cell that draws your own numbers first.")
         return cls._latest
 
     @classmethod
-    def require_current(cls, variables: Mapping[str, Any]) -> None:
+    def require_current(cls, variables: StudentVariables) -> None:
         """Stop a student from working on numbers that are not the ones they will be marked on."""
         typed = variables.get("identifier")
         if cls._latest and typed is not None and normalise(typed) != cls._latest.identifier:
             raise CheckFailed("Your identifier has changed: run the cell that draws your numbers.")
+
+    @classmethod
+    def warn_if_typed_earlier(cls, name: str, answer: str) -> None:
+        """Tell a student whose answer is older than their identifier. The grader sees this too."""
+        draw = cls._latest
+        earlier = draw and earlier_identifier(f"{draw.unit}/{name}", answer, draw.identifier)
+        if earlier is not None:
+            show(
+                f'You gave this answer when your identifier was "{earlier}", and your own numbers '
+                "have changed since. If this question uses them, work it again.",
+                BAD,
+                {"earlier_identifier": str(earlier)},
+            )
 
     def _random(self, name: str, place: int) -> int:
         return _hash(self.unit, self.variant, name, place)

@@ -2,12 +2,13 @@
 
 import inspect
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any, Self
 
 from course.checks.personal import Personal
+from course.checks.remote import StudentVariables, Variables
 from course.checks.report import BAD, GOOD, CheckFailed, Finding, show
 
 LONGEST_ANSWER_SHOWN = 120
@@ -46,7 +47,7 @@ class Question(ABC):
         """What the visible check says of an answer that has been read."""
         return "The answer can be read."
 
-    def follows(self, value: Any, variables: Mapping[str, Any]) -> bool:
+    def follows(self, value: Any, variables: Variables) -> bool:
         """Whether the answer was worked correctly from the student's own earlier ones."""
         return False
 
@@ -67,7 +68,7 @@ class Question(ABC):
         self.key, self.mistakes, self.reread, self.advice = key, mistakes, reread, advice
         return self
 
-    def mark(self, answer: Any, variables: Mapping[str, Any] | None = None) -> Finding:
+    def mark(self, answer: Any, variables: Variables | None = None) -> Finding:
         """Compare an answer with the key. `variables` holds the student's earlier answers."""
         try:
             value = self._read_given(answer)
@@ -92,12 +93,14 @@ class Question(ABC):
         This is the last line of a test cell. nbgrader gives full points for None, none for an
         error, and reads a plain float as partial credit.
         """
-        variables = inspect.currentframe().f_back.f_globals  # type: ignore[union-attr]
+        variables = StudentVariables(inspect.currentframe().f_back.f_globals)  # type: ignore[union-attr]
         answer = variables.get(self.name)
         if self.key is None:
             note = self.preview(self._read_given(answer))
             Personal.require_current(variables)
             show(f"{note} Whether it is right is marked after you hand in.")
+            if not callable(answer):
+                Personal.warn_if_typed_earlier(self.name, _as_text(answer))
             return None
         finding = self.mark(answer, variables)
         self._report(finding, answer)

@@ -10,7 +10,7 @@ import json
 import os
 import sys
 from collections import Counter
-from contextlib import redirect_stdout
+from contextlib import chdir, redirect_stdout
 from dataclasses import dataclass
 from itertools import chain, count
 from pathlib import Path
@@ -43,6 +43,7 @@ class Trial:
         self.variables: dict[str, Any] = {"__name__": "__main__", "display": print}
         self.questions: dict[str, Question] = {}
         self.draw: Personal | None = None
+        self.folder = master.resolve().parent
         self.faults = self._run(self.cells)
 
     def unsound_variants(self) -> dict[int, list[str]]:
@@ -82,7 +83,7 @@ class Trial:
         for cell in cells:
             self.variables.pop("question", None)
             try:
-                with redirect_stdout(io.StringIO()):
+                with chdir(self.folder), redirect_stdout(io.StringIO()):
                     exec(cell.code, self.variables)
             except CheckFailed as failure:
                 faults.append(f"{cell.name}: the solution fails: {failure}")
@@ -147,6 +148,8 @@ def _shared_names(code: CodeType, action: str) -> set[str]:
 
 def main(master: Path) -> int:
     """Print a master's faults, and return how many there are."""
+    sys.path.insert(0, str(master.resolve().parent))  # for the modules that come with it
+    sys.dont_write_bytecode = True
     trial = Trial(master)
     unsound = trial.unsound_variants()
     for fault in trial.faults:

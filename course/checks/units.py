@@ -33,9 +33,11 @@ SPELLINGS = {
 @lru_cache(maxsize=256)
 def convert(value: float, unit: str, wanted: str) -> float:
     """`value`, given in `unit`, in the unit that the question wants."""
-    target = _parse(wanted)
+    target = parse_unit(wanted)
     # Few keyboards have Å, so where ångströms are wanted a plain A is not an ampere.
-    source = _parse(re.sub(r"\bA(?![A-Za-z])", "Å", unit) if "angstrom" in str(target) else unit)
+    source = parse_unit(
+        re.sub(r"\bA(?![A-Za-z])", "Å", unit) if "angstrom" in str(target) else unit
+    )
     moles = (source / target).dimensionality["[substance]"]
     quantity = REGISTRY.Quantity(value, source)
     try:
@@ -46,7 +48,7 @@ def convert(value: float, unit: str, wanted: str) -> float:
 
 
 @lru_cache(maxsize=256)
-def _parse(unit: str) -> pint.Unit:
+def parse_unit(unit: str) -> pint.Unit:
     text = plain_signs(unit)
     for pattern, spelling in SPELLINGS.items():
         text = re.sub(pattern, spelling, text)

@@ -1,6 +1,7 @@
-"""Real measurements and calculations. Every call reads a fresh copy."""
+"""Real measurements and calculations. Every call gives a fresh copy."""
 
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -29,12 +30,12 @@ class Spectra:
 
 def load_enthalpies() -> pd.DataFrame:
     """2,135 measured formation enthalpies in eV/atom (Wang, Kingsbury et al. 2021)."""
-    return pd.read_csv(FOLDER / "expt_formation_enthalpy.csv")
+    return _read("expt_formation_enthalpy.csv").copy()
 
 
 def load_halides() -> pd.DataFrame:
     """The 251 binary halides of `load_enthalpies`, with their `anion`. Nearly linear in Δχ."""
-    halides = _binaries_with(HALOGENS)
+    halides = _binaries_with(*HALOGENS).copy()
     halides["anion"] = [
         next(halogen for halogen in HALOGENS if halogen in system.split("-"))
         for system in halides["chemsys"]
@@ -44,7 +45,7 @@ def load_halides() -> pd.DataFrame:
 
 def load_oxides() -> pd.DataFrame:
     """The 119 binary oxides of `load_enthalpies`. U-shaped in Δχ."""
-    return _binaries_with(["O"])
+    return _binaries_with("O").copy()
 
 
 def load_dft_compounds() -> pd.DataFrame:
@@ -52,7 +53,7 @@ def load_dft_compounds() -> pd.DataFrame:
 
     Some structures are hypothetical and of high energy. He and Ne have no `delta_chi`.
     """
-    return pd.read_csv(FOLDER / "mp_flla_formation_energy.csv")
+    return _read("mp_flla_formation_energy.csv").copy()
 
 
 def load_polymorphs() -> pd.DataFrame:
@@ -66,17 +67,17 @@ def load_polymorphs() -> pd.DataFrame:
 
 def load_lifepo() -> pd.DataFrame:
     """859 DFT formation energies in the Li-Fe-P-O system (Materials Project), many per formula."""
-    return pd.read_csv(FOLDER / "mp_lifepo_polymorphs.csv")
+    return _read("mp_lifepo_polymorphs.csv").copy()
 
 
 def load_elements() -> pd.DataFrame:
     """103 elements by `symbol`: Z, Pauling χ, group, row, mass and radius in Å (pymatgen)."""
-    return pd.read_csv(FOLDER / "elements.csv", index_col="symbol")
+    return _read("elements.csv").set_index("symbol")
 
 
 def load_oils() -> pd.DataFrame:
     """Seven fatty acids, in %, of 96 vegetable oils (Brodnjak-Voncina et al. 2005)."""
-    return pd.read_csv(FOLDER / "vegetable_oils.csv")
+    return _read("vegetable_oils.csv").copy()
 
 
 def load_tecator() -> Spectra:
@@ -105,14 +106,21 @@ def load_coffee() -> Spectra:
     return Spectra(channels, np.arange(channels.shape[1]), "Channel", samples)
 
 
-def _binaries_with(elements: list[str]) -> pd.DataFrame:
+@cache
+def _read(file: str) -> pd.DataFrame:
+    """The same table for every caller, so copy it before you change it."""
+    return pd.read_csv(FOLDER / file)
+
+
+@cache
+def _binaries_with(*elements: str) -> pd.DataFrame:
     table = load_enthalpies()
     has_one = [not set(elements).isdisjoint(system.split("-")) for system in table["chemsys"]]
     return table[(table["n_elements"] == 2) & np.array(has_one)].reset_index(drop=True)
 
 
 def _read_spectra(file: str, prefix: str) -> tuple[np.ndarray, pd.Index, pd.DataFrame]:
-    table = pd.read_csv(FOLDER / file)
+    table = _read(file)
     is_channel = table.columns.str.startswith(prefix)
     channels = table.loc[:, is_channel]
     return channels.to_numpy(float, copy=True), channels.columns, table.loc[:, ~is_channel].copy()

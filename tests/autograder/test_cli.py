@@ -4,12 +4,12 @@ import sys
 import pytest
 
 from autograder.cli import main
-from autograder.errors import UserError
-from autograder.shipped import resolve_unit
-from autograder.terminal import say
+from autograder.reports.terminal import say
+from autograder.store.errors import UserError
+from autograder.store.shipped import resolve_unit
 from tests.end_to_end.classroom import autograder
 
-UNITS = ["01_training_error", "10_physical_models", "11_your_own_model", "ps1", "ps10"]
+UNITS = ["01_training_error", "10_physical_models", "11_your_own_model", "ps1", "ps10", "04-MAP"]
 
 
 def test_help_imports_nothing_heavy():
@@ -22,7 +22,16 @@ def test_help_imports_nothing_heavy():
 
 @pytest.mark.parametrize(
     ("text", "index"),
-    [("1", 0), ("01", 0), ("10", 1), ("11_y", 2), ("source/01_training_error/", 0), ("ps1", 3)],
+    [
+        ("1", 0),
+        ("01", 0),
+        ("10", 1),
+        ("11_y", 2),
+        ("source/01_training_error/", 0),
+        ("ps1", 3),
+        ("04", 5),
+        ("4", 5),
+    ],
 )
 def test_ways_to_name_a_unit(text, index):
     assert resolve_unit(text, UNITS) == UNITS[index]
@@ -34,7 +43,7 @@ def test_a_doubtful_unit_is_refused(text, message):
         resolve_unit(text, UNITS)
 
 
-@pytest.mark.parametrize("name", ["demo", "grade", "try", "verify", "gradescope"])
+@pytest.mark.parametrize("name", ["demo", "grade", "try", "verify", "gradescope", "compare"])
 def test_confinement_is_on_unless_switched_off(name):
     parse = main.commands[name].make_context
     assert parse(name, [__file__]).params["sandbox"] is True

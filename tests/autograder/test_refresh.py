@@ -2,8 +2,8 @@ import nbformat
 import pytest
 from nbformat.v4 import new_code_cell, new_notebook
 
-from autograder.errors import UserError
-from autograder.refresh import refresh
+from autograder.authoring.refresh import refresh
+from autograder.store.errors import UserError
 
 
 def write(path, *cells):
@@ -12,7 +12,8 @@ def write(path, *cells):
     return path
 
 
-def test_a_unit_is_refreshed_alone_and_a_second_run_changes_nothing(tmp_path):
+def test_a_unit_is_refreshed_alone_and_a_second_run_changes_nothing(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", "")  # where nbgrader's gradebook would look for `alembic`
     slider = "from ipywidgets import interact\nslider = interact(lambda k: k, k=3)"
     lesson = write(tmp_path / "notebooks/one/lesson.ipynb", new_code_cell(slider))
     grading = {"grade_id": "a", "grade": False, "solution": True, "locked": False}

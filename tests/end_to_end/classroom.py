@@ -9,8 +9,8 @@ import nbformat
 from click.testing import CliRunner
 from nbformat import v4
 
-from autograder.bundle import write_folder, write_zip
 from autograder.cli import main
+from autograder.store.files import write_folder, write_zip
 
 UNIT, WORK = "01_sums", "sums.ipynb"
 SOLUTION = "return first + second  # a line that only the solution has"
@@ -43,9 +43,9 @@ def notebook(body=None, hidden=HIDDEN, more=()):
 RIGHT, WRONG = notebook("return first + second"), notebook("return first * second")
 
 
-def autograder(where, *arguments, status=0):
+def autograder(where, *arguments, status=0, input=None):
     with contextlib.chdir(where):
-        result = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+        result = CliRunner().invoke(main, list(map(str, arguments)), input, catch_exceptions=False)
     assert result.exit_code == status, result.output
     return result.output
 

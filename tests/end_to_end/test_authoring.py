@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from autograder.shipped import notebooks_folder
+from autograder.store.shipped import notebooks_folder
 from tests.end_to_end.classroom import (
     RIGHT,
     SOLUTION,

@@ -14,10 +14,10 @@ from nbformat import v4
 from nbgrader.converters import GenerateAssignment
 from nbgrader.coursedir import CourseDirectory
 
-from autograder.bundle import read_folder, write_folder
-from autograder.folder import CourseFolder
-from autograder.releasing.distribution import AUTOGRADER_ONLY
-from autograder.shipped import shipped_units
+from autograder.authoring.distribution import AUTOGRADER_ONLY
+from autograder.store.files import read_folder, write_folder
+from autograder.store.folder import CourseFolder
+from autograder.store.shipped import shipped_units
 from tests.end_to_end.classroom import (
     HIDDEN,
     RIGHT,
@@ -151,7 +151,7 @@ def test_nothing_is_started_over_existing_work(room):
 def test_data_that_no_line_names_in_full_is_released(room, code):
     master = notebook(hidden='open("run_99.csv")  # only for marking', more=[cell("setup", code)])
     data = {"run_01.csv": b"1", "run_02.csv": b"2"}
-    private = {"run_99.csv": b"9", "run_answers.csv": b"3", "run_maker.py": b"print(3)"}
+    private = {"run_99.csv": b"9", "run_maker.py": b"print(3)"}
     private["sums.pdf"] = b"the master, printed"
     write_folder(room.master.parent, {WORK: master} | data | private)
     room.run("release")

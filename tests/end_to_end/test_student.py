@@ -7,7 +7,8 @@ import zipfile
 import pytest
 from playwright.sync_api import expect
 
-from autograder.sources import MARKER, read_cells
+from autograder.store.notebook import read_master
+from autograder.store.sources import MARKER
 from tests.end_to_end.classroom import autograder, table
 from tests.end_to_end.lab import PATIENCE, Lab, course_start
 
@@ -54,7 +55,7 @@ def test_from_the_handout_to_the_mark(browser, course, tmp_path):
     (row,) = table(course / "grades" / f"{UNIT}.csv")
     tests = {
         cell.name: cell.nbgrader["points"]
-        for cell in read_cells(course / "source" / WORK)
+        for cell in read_master(course / "source" / WORK)[0]
         if cell.name.startswith("test_")
     }
     assert (row["student_id"], row["status"], row["reason"]) == ("s1234567", "graded", "")
@@ -90,7 +91,7 @@ def study(lab, notebooks):
 
 def answer(lab, master):
     lab.open(WORK)
-    for solved in read_cells(master):
+    for solved in read_master(master)[0]:
         if solved.nbgrader.get("solution"):
             lines = [line for line in solved.text.splitlines() if not MARKER.search(line)]
             cell = lab.scroll_to(grade_id=solved.name)

@@ -10,8 +10,8 @@ from nbgrader.converters import Autograde, GenerateAssignment
 from nbgrader.coursedir import CourseDirectory
 from traitlets.config import Config
 
-from autograder.folder import CourseFolder
-from autograder.grading.run import grade
+from autograder.commands.grade import grade
+from autograder.store.folder import CourseFolder
 from tests.notebooks.units import MASTERS, ROOT, each, graded, points, read, released
 
 pytestmark = pytest.mark.filterwarnings("ignore::sqlalchemy.exc.SAWarning")  # from nbgrader

@@ -7,7 +7,7 @@ from functools import cache
 
 import matplotlib.pyplot as plt
 
-from autograder.refresh import student_copy
+from autograder.authoring.refresh import student_copy
 from course import checks
 from course.checks.trial import Trial
 from tests.notebooks.units import MASTERS, each, graded, headings, points, read, released

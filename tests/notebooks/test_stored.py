@@ -8,7 +8,7 @@ from urllib.parse import unquote
 
 import nbformat
 
-from autograder.refresh import KERNEL_SETTINGS
+from autograder.authoring.refresh import KERNEL_SETTINGS
 from tests.notebooks.units import (
     LESSONS,
     MASTERS,

@@ -2,12 +2,12 @@
 
 import sys
 
-from autograder.errors import UserError
+from autograder.store.errors import UserError
 
 
 def require_confinement() -> None:
     """Refuse to go on if this system cannot confine a process."""
-    if reason := _what_is_missing():
+    if reason := what_is_missing():
         raise UserError(
             f"Students' code cannot be confined here: {reason}. Grade on Linux 5.13 or later with "
             "Landlock and libseccomp (a virtual machine will do), or in a throwaway container or "
@@ -16,7 +16,7 @@ def require_confinement() -> None:
         )
 
 
-def _what_is_missing() -> str:
+def what_is_missing() -> str:
     if sys.platform != "linux":
         return "this system is not Linux"
     import py_landlock

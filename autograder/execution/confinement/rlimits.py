@@ -4,7 +4,7 @@ import resource
 import sys
 from pathlib import Path
 
-from autograder.execution.jobs import Limits
+from autograder.execution.limits import Limits
 
 THREADS_PER_PROCESS = 8
 

@@ -3,7 +3,8 @@
 import ctypes
 import os
 import stat
-from collections.abc import Iterable, Sequence
+import tempfile
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -13,13 +14,20 @@ from py_landlock.prctl import set_no_new_privs
 
 from autograder.execution.confinement import paths
 from autograder.execution.confinement.syscalls import build_filter
-from autograder.execution.jobs import Limits
+from autograder.execution.limits import Limits
 
 READ = AccessFs.READ_FILE | AccessFs.READ_DIR | AccessFs.EXECUTE
 WRITE = ~(AccessFs.MAKE_CHAR | AccessFs.MAKE_BLOCK | AccessFs.IOCTL_DEV)
 FOR_FILES = AccessFs.READ_FILE | AccessFs.WRITE_FILE | AccessFs.EXECUTE | AccessFs.TRUNCATE
 SINKS = (Path("/dev/null"), Path("/dev/zero"))
 SHARED_MEMORY = Path("/dev/shm")
+# A new file takes the mode of the one that it is copied from, here this script.
+CHMOD = """#!/bin/sh
+case $1 in *+*x* | [57]?? | 0[57]??) shift ;; *) exit ;; esac
+for file; do
+    [ -d "$file" ] || { cp "$0" "$file~" && cat "$file" > "$file~" && mv "$file~" "$file"; } || exit
+done
+"""
 
 CLONE_NEWNS, CLONE_NEWUSER = 0x20000, 0x10000000
 MS_REC, MS_PRIVATE = 0x4000, 0x40000
@@ -35,17 +43,24 @@ class Sandbox:
     is built once. The second is short, and keeps a worker out of its neighbours' folders.
     """
 
-    def __init__(self, hidden: Sequence[Path], imported: set[str], folder: Path) -> None:
+    def __init__(
+        self,
+        hidden: list[Path],
+        imported: set[str],
+        folder: Path,
+        read: list[Path],
+        write: list[Path],
+    ) -> None:
         self._version = landlock.get_abi_version()
         self._libc = ctypes.CDLL(None, use_errno=True)
         self._filter = build_filter(self._version)
         secrets = paths.secrets(hidden)
         readable = paths.readable(secrets, imported)
-        everyone = [(sink, WRITE) for sink in SINKS]
+        everyone = [(path, WRITE) for path in (*SINKS, *write)] + [(path, READ) for path in read]
         # Importing needs to list these folders, which shows the names below them but no content.
         listable = list(paths.listable(hidden, imported))
         everyone += [(entry, AccessFs.READ_DIR) for entry in listable]
-        needed = [*readable.difference(secrets), folder]
+        needed = [*readable.difference(secrets), folder, *read, *write]
         self._to_cover = [
             path
             for path in (*(s for s in secrets if paths.within(s, listable)), SHARED_MEMORY)
@@ -74,6 +89,14 @@ class Sandbox:
             os.close(ruleset)
         self._drop_capabilities()
         self._filter.load()
+
+    def offer_chmod(self) -> None:
+        """Put a `chmod` on the PATH that can make a script executable, by writing it anew."""
+        with suppress(OSError):
+            folder = Path(tempfile.mkdtemp())
+            (folder / "chmod").touch(0o700)
+            (folder / "chmod").write_text(CHMOD)
+            os.environ["PATH"] = f"{folder}:{os.environ.get('PATH', os.defpath)}"
 
     def _ruleset(self, rules: Iterable[Rule]) -> landlock.RulesetFd:
         handled = abi.get_supported_fs(self._version)

@@ -1,1 +1,1 @@
-"""The processes that run code. They import neither nbgrader nor `course`."""
+"""The processes that run code. They import `course` only if the master does."""

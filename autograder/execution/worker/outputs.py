@@ -8,7 +8,7 @@ import tempfile
 from contextlib import suppress
 from typing import IO, Any
 
-from autograder.execution.jobs import Output
+Output = dict[str, Any]
 
 STREAMS = {"stdout": 1, "stderr": 2}
 LONGEST_TEXT = 100_000  # characters of each stream in a cell
@@ -22,9 +22,12 @@ class Outputs:
     def __init__(self, limit: int) -> None:
         self.widgets: set[str] = set()  # Output widgets that are now catching what is shown
         self.pid = os.getpid()
-        self._room = limit
+        self._limit = self._room = limit
         self._files: dict[str, IO[bytes]] = {}
         self._reset()
+
+    def refill(self) -> None:
+        self._room = self._limit
 
     def capture_descriptors(self) -> None:
         """Catch what C code and other programs write. The limit on file size bounds it."""

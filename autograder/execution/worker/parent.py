@@ -1,13 +1,15 @@
 """The warm parent. It loads the master's imports once, and forks a worker for each submission.
 
-Workers inherit its memory, so no job or result ever passes through it.
+Workers inherit its memory, so no test, submission or result ever passes through it.
 """
 
 import gc
 import os
+import shutil
 import socket
 import sys
 import traceback
+from pathlib import Path
 from typing import IO, Any
 
 from autograder.execution import wire
@@ -17,23 +19,26 @@ from autograder.execution.processes import FORK, PID, kill_group
 def fork_workers() -> None:
     settings = _take_channel()[0]
     session = _warm_session(settings)
-    supervisor = socket.socket(fileno=settings["socket"])
+    grader = socket.socket(fileno=settings["socket"])
     working: set[int] = set()
     ended: set[int] = set()
     try:
-        while (message := socket.recv_fds(supervisor, PID.size, 2))[0]:
+        while (message := socket.recv_fds(grader, PID.size, 2))[0]:
             (pid,), pipes = PID.unpack(message[0]), message[1]
             if pid == FORK:
-                pid = _fork(session, supervisor, *pipes)
+                pid = _fork(session, grader, *pipes)
                 working.add(pid)
-                supervisor.sendall(PID.pack(pid))
+                grader.sendall(PID.pack(pid))
             else:
                 # Until it is given back a worker is not reaped, so its pid cannot be reused.
                 working.remove(pid)
                 ended = {old for old in (*ended, pid) if not os.waitpid(old, os.WNOHANG)[0]}
     finally:
-        for pid in working:  # the supervisor was killed
+        for pid in working:  # the grader was killed
             kill_group(pid)
+        for pid in working:
+            os.waitpid(pid, 0)
+        shutil.rmtree(Path.cwd(), ignore_errors=True)
 
 
 def be_a_worker() -> None:
@@ -43,7 +48,7 @@ def be_a_worker() -> None:
 
 
 def _take_channel() -> tuple[dict[str, Any], IO[bytes], IO[bytes]]:
-    """Move the supervisor's pipes away from where code reads and prints."""
+    """Move the grader's pipes away from where code reads and prints."""
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     nowhere = os.open(os.devnull, os.O_RDWR)
     os.dup2(nowhere, 0)
@@ -63,14 +68,14 @@ def _warm_session(settings: dict[str, Any]) -> Any:
     return session
 
 
-def _fork(session: Any, supervisor: socket.socket, requests: int, replies: int) -> int:
+def _fork(session: Any, grader: socket.socket, requests: int, replies: int) -> int:
     if pid := os.fork():
         os.close(requests)
         os.close(replies)
         return pid
     try:
         os.setsid()
-        supervisor.close()
+        grader.close()
         for pipe in (requests, replies):
             os.set_inheritable(pipe, False)
         session.serve(os.fdopen(requests, "rb"), os.fdopen(replies, "wb"))

@@ -1,13 +1,12 @@
 """An IPython shell that behaves as a Jupyter kernel's does, without the kernel."""
 
-import ast
 import builtins
 import getpass
 import linecache
+import re
 import subprocess
 import sys
 import warnings
-from collections.abc import Callable
 from contextlib import nullcontext
 from types import SimpleNamespace
 from typing import Any, NoReturn
@@ -18,11 +17,15 @@ from IPython.core.compilerop import CachingCompiler
 from IPython.core.displayhook import DisplayHook
 from IPython.core.displaypub import DisplayPublisher
 from IPython.core.error import StdinNotImplementedError
-from IPython.core.interactiveshell import ExecutionResult, InteractiveShell
+from IPython.core.inputtransformer2 import TransformerManager
+from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 
 from autograder.execution.worker.outputs import Outputs, Stream
 from autograder.execution.worker.tracebacks import describe
+
+REFUSAL = re.compile("Permission denied|Operation not permitted")
+MAGIC = re.compile(r"(?m)^\s*[%!?,;/]|=[\s\\]*[%!]|\?\s*$")
 
 
 class Results(DisplayHook):
@@ -82,6 +85,12 @@ class Compiler(CachingCompiler):
         return name
 
 
+class Transformers(TransformerManager):
+    def do_token_transforms(self, lines: list[str]) -> list[str]:
+        """Looking for magics takes longer than most cells, so look only where one could be."""
+        return super().do_token_transforms(lines) if MAGIC.search("".join(lines)) else lines
+
+
 class WidgetLine(comm.DummyComm):
     """A widget's line to a browser that is not there."""
 
@@ -98,27 +107,48 @@ class ZMQInteractiveShell(InteractiveShell):
     kernel = SimpleNamespace(get_parent=lambda: {"header": {"msg_id": "cell"}})
     outputs: Outputs
     cells: dict[str, tuple[int, bool]]
-    prepare: Callable[[list[ast.stmt]], None]  # sees each cell just before it runs
     history_manager: Any
     source, count, is_test = "", 0, False
+    was_refused = False  # whether a shell command has met a refusal
 
-    def run_notebook_cell(self, source: str, count: int, is_test: bool) -> BaseException | None:
-        """Run a cell, and return the error that stopped it."""
-        self.source, self.count, self.is_test = source, count, is_test
-        self.execution_count = count
-        # A test stays out of the history, where a later cell could read it.
-        result: ExecutionResult = self.run_cell(source, store_history=not is_test)
-        if is_test:
-            self.history_manager.store_inputs(count, "", "")
-            self.source, self.last_execution_result = "", None
-            for name, (_, of_a_test) in self.cells.items():
-                if of_a_test:
-                    linecache.cache.pop(name, None)
-        return result.error_before_exec if result.error_in_exec is None else result.error_in_exec
+    def run_notebook_cell(self, source: str, count: int) -> None:
+        """Run a cell, and raise the error that stopped it."""
+        self.source, self.count, self.execution_count = source, count, count
+        self.run_cell(source, store_history=True).raise_error()
 
-    async def run_ast_nodes(self, nodelist: list[ast.stmt], *arguments: Any, **options: Any) -> Any:
-        self.prepare(nodelist)
-        return await super().run_ast_nodes(nodelist, *arguments, **options)
+    def run_test(self, source: str, count: int, shown: str) -> None:
+        """Run a test as it was written, and leave only its visible part in the history."""
+        as_written: dict[str, Any] = {
+            "is_test": True,
+            "ast_node_interactivity": "last_expr",
+            "ast_transformers": [],
+            "input_transformers_post": [],
+            "input_transformer_manager": Transformers(),
+        }
+        before = {name: getattr(self, name) for name in as_written}
+        try:
+            for name, value in as_written.items():
+                setattr(self, name, value)
+            self.run_notebook_cell(source, count)
+        finally:
+            for name, value in before.items():
+                setattr(self, name, value)
+            if shown != source:
+                history = self.history_manager
+                history.input_hist_raw[-1] = history.input_hist_parsed[-1] = history._i00 = shown
+                self.source = self.user_ns[f"_i{count}"] = shown
+            self.last_execution_result = None
+            for name in [name for name, (_, of_a_test) in self.cells.items() if of_a_test]:
+                linecache.cache.pop(name, None)
+
+    def run_unseen(self, source: str, count: int) -> None:
+        """Run a cell only for its variables and its place in the history."""
+        self.history_manager.store_inputs(count, source)
+        exec(self.input_transformer_manager.transform_cell(source), self.user_ns)
+
+    def should_run_async(self, raw_cell: str, **options: Any) -> bool:
+        has_words = "await" in raw_cell or "async" in raw_cell  # IPython compiles the cell to tell
+        return has_words and super().should_run_async(raw_cell, **options)
 
     def showtraceback(self, exc_tuple: Any = None, *_: Any, **options: Any) -> None:
         if (error := (exc_tuple or sys.exc_info())[1]) is not None:
@@ -137,8 +167,14 @@ class ZMQInteractiveShell(InteractiveShell):
             command, shell=True, stdout=pipe, stderr=merged, text=True, errors="replace"
         ) as process:
             while process.stdout and (text := process.stdout.readline(4096)):
+                self.was_refused |= bool(REFUSAL.search(text))
                 sys.stdout.write(text)
         self.user_ns["_exit_code"] = process.returncode
+
+    def getoutput(self, cmd: str, split: bool = True, depth: int = 0) -> Any:
+        output = super().getoutput(cmd, split, depth + 1)
+        self.was_refused |= bool(REFUSAL.search(str(output)))
+        return output
 
     def ask_exit(self) -> NoReturn:
         raise SystemExit
@@ -162,6 +198,7 @@ def make_shell(outputs: Outputs) -> ZMQInteractiveShell:
         displayhook_class=Results,
         display_pub_class=Displays,
         compiler_class=Compiler,
+        input_transformer_manager=Transformers(),
     )
     shell.outputs, shell.cells = outputs, {}
     shell.user_ns["exit"] = shell.user_ns["quit"] = shell.exiter = ZMQExitAutocall(shell)

@@ -5,8 +5,7 @@ import traceback
 from contextlib import suppress
 from types import TracebackType
 
-from autograder.execution.jobs import Output
-from autograder.execution.replies import error_output
+from autograder.execution.worker.outputs import Output
 
 MOST_FRAMES = 20
 LONGEST_MESSAGE = 5000
@@ -19,15 +18,15 @@ def describe(error: BaseException, cells: dict[str, tuple[int, bool]]) -> Output
     with suppress(Exception):
         message = str(error)[:LONGEST_MESSAGE]
     # Python 3.13 has a private kind of SyntaxError, whose name would mean nothing to a student.
-    output = error_output(type(error).__name__.replace("_IncompleteInput", "Syntax"), message)
+    name = type(error).__name__.replace("_IncompleteInput", "Syntax")
     lines = _frames(error.__traceback__, cells)[-MOST_FRAMES:]
     if isinstance(error, SyntaxError) and error.filename in cells:
         lines.append(_place(error.filename, error.lineno or 1, "<module>", cells))
-    output["traceback"] = lines + output["traceback"]
+    lines.append(f"{name}: {message}")
     with suppress(Exception):  # IPython's way for an error to present itself
         own = error._render_traceback_()  # type: ignore[attr-defined]
-        output["traceback"] = [str(line)[:LONGEST_MESSAGE] for line in own[:MOST_FRAMES]]
-    return output
+        lines = [str(line)[:LONGEST_MESSAGE] for line in own[:MOST_FRAMES]]
+    return {"output_type": "error", "ename": name, "evalue": message, "traceback": lines}
 
 
 def _frames(start: TracebackType | None, cells: dict[str, tuple[int, bool]]) -> list[str]:

@@ -38,7 +38,10 @@ def preload(survey: Survey, hidden: Sequence[Path]) -> None:
             if _is_installed(module.partition(".")[0], hidden):
                 importlib.import_module(module)
     for path in survey.used:
-        list(follow(path))
+        for _, name, value in follow(path):
+            if path.startswith("course.datasets.") and name.startswith("load_"):
+                with suppress(Exception):
+                    value()  # which reads its file only once
 
 
 def follow(path: str) -> Iterator[tuple[Any, str, Any]]:
@@ -64,7 +67,8 @@ def rehearse(shell: ZMQInteractiveShell, draws: bool) -> None:
     if draws and not sys.modules.keys().isdisjoint({"matplotlib", "pandas"}):
         cells.append(FIGURE)
     for cell in cells:
-        shell.run_notebook_cell(cell, 1, is_test=False)
+        with suppress(Exception):
+            shell.run_notebook_cell(cell, 1)
     shell.reset()
     shell.outputs.take()
 

@@ -5,7 +5,7 @@ cd "$(dirname "$0")"
 [ -d project ] || cd source
 
 if [ ! -f requirements.txt ] && PYTHONPATH=project python3 -c \
-    'import nbgrader, course.checks, autograder.lms.gradescope' 2>/dev/null; then
+    'import nbgrader, course.checks, autograder.commands.gradescope' 2>/dev/null; then
     exit 0  # an image of your own, with everything installed
 fi
 

@@ -1,28 +1,57 @@
 """Short ways to run a few cells, for the tests of this folder."""
 
-from autograder.execution import Cell, Executor, Job
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from dataclasses import dataclass
+
+from autograder.execution.limits import Limits
+from autograder.execution.run import run_notebooks
+from autograder.execution.runner import Places, Runner
+from autograder.execution.steps import Step
+from autograder.execution.survey import survey
 
 
-def check(source):
-    return Cell(source, is_test=True)
+@dataclass
+class Ran:
+    cells: list
+
+    @property
+    def codes(self):
+        """The code of each reason, with the index of its cell."""
+        return [(at, reason.code) for at, cell in enumerate(self.cells) for reason in cell.reasons]
+
+    @property
+    def said(self):
+        return " ".join(reason.text for cell in self.cells for reason in cell.reasons)
 
 
-def answer(source):
-    return Cell(source, is_answer=True)
+def check(source, shown=""):
+    return Step(source, is_test=True, shown=shown)
 
 
-def job(*cells, key=None, files=None):
-    return Job(key, [answer(c) if isinstance(c, str) else c for c in cells], files or {})
+def _steps(cells):
+    return [Step(cell) if isinstance(cell, str) else Step(**vars(cell)) for cell in cells]
 
 
-def run(executor, *cells, files=None):
-    (result,) = executor.run([job(*cells, files=files)])
-    return result
+def started(master=(), limits=None, hidden=(), own=(), **options):
+    """A runner to use in a `with` block."""
+    steps = _steps(master)
+    found = survey([s.source for s in steps], [s.source for s in steps if s.is_test], [], own)
+    return closing(Runner(found, limits or Limits(), Places(hidden), **options))
+
+
+def run(runner, *cells, files=None):
+    return Ran(list(run_notebooks(runner, [_steps(cells)], files or {}).values()))
+
+
+def run_together(runner, notebooks):
+    with ThreadPoolExecutor(len(notebooks)) as threads:
+        return list(threads.map(lambda cells: run(runner, *cells), notebooks))
 
 
 def run_alone(*cells, files=None, **options):
-    with Executor(**options) as executor:
-        return run(executor, *cells, files=files)
+    with started(**options) as runner:
+        return run(runner, *cells, files=files)
 
 
 def errors(result):

@@ -5,41 +5,48 @@ from hypothesis import given
 from hypothesis import strategies as st
 from nbformat import from_dict, v4
 
-from autograder.execution import Cell, Executor, Limits
-from autograder.execution.jobs import MB
-from autograder.execution.replies import read_reply
-from tests.autograder.execution.running import check, errors, job, printed, run, run_alone, value
+from autograder.execution.limits import MB, Limits
+from autograder.marks.sanitise import safe_output
+from tests.autograder.execution.running import (
+    check,
+    errors,
+    printed,
+    run,
+    run_alone,
+    run_together,
+    started,
+    value,
+)
 
 LIMITS = Limits(memory=600 * MB, output=MB, file_size=4 * MB, scratch=10 * MB, processes=4)
 UNSTOPPABLE = "while True:\n    try:\n        time.sleep(1)\n    except:\n        pass"
 
 
 @pytest.fixture(scope="module")
-def executor():
-    with Executor([Cell("import numpy as np")], limits=LIMITS) as executor:
-        yield executor
+def runner():
+    with started(["import numpy as np"], limits=LIMITS) as runner:
+        yield runner
 
 
 def around(source):
     return "import os, sys, time\na = 1", source, "b = 2", check("a + b"), check("lost")
 
 
-def assert_only_that_cell_was_lost(result, concern):
+def assert_only_that_cell_was_lost(result, code):
     assert errors(result)[1]
     assert value(result.cells[3]) == "3"
     assert errors(result)[4] == "NameError"
-    assert len(result.concerns) == 1
-    assert result.concerns[0].startswith(f"Code cell 2 {concern}")
+    assert result.codes == [(1, code)]
 
 
 def test_endless_loops():
     loops = ["while True: pass", "sum(range(10**15))", UNSTOPPABLE, "while True: print('x' * 99)"]
-    with Executor(limits=Limits(timeout=1), workers=4) as executor:
-        results = list(executor.run(job(*around(loop + "\nlost = 1")) for loop in loops))
+    with started(limits=Limits(timeout=1)) as runner:
+        results = run_together(runner, [around(loop + "\nlost = 1") for loop in loops])
     assert len(results) == 4
     for result in results:
-        assert_only_that_cell_was_lost(result, "did not finish in 1 s")
-        assert not result.cells[1].ran
+        assert_only_that_cell_was_lost(result, "timeout")
+        assert not result.cells[1].finished
         assert len(str(result.cells[1].outputs)) < 110_000
 
 
@@ -51,43 +58,38 @@ def test_a_test_that_swallows_its_interrupt_earns_nothing():
 
 def test_many_hangs_are_cut_short_and_the_rest_is_marked_as_not_run():
     result = run_alone("import time", *[UNSTOPPABLE] * 30, check("1"), limits=Limits(timeout=1))
-    assert result.cells[0].ran
-    assert "not run" in result.cells[-1].problem
+    assert result.cells[0].finished
     assert errors(result)[-1] == "CellStopped"
-    assert "were not run" in result.concerns[-1]
+    assert result.codes[-1] == (31, "not-run")
 
 
 @pytest.mark.parametrize(
-    ("source", "concern"),
+    ("source", "code"),
     [
-        ("exit()", "called exit()"),
-        ("quit(1)", "called exit()"),
-        ("sys.exit(0)", "called exit()"),
-        ("os._exit(0)", "crashed"),
-        ("import ctypes\nctypes.string_at(0)", "crashed"),
-        ("os.abort()", "crashed"),
-        ("os.closerange(3, 100)\n1 / 0", "crashed"),
-        ("bytearray(700 * 2**20)", "asked for more than 600 MB"),
-        ("import numpy\nnumpy.empty(10**9)", "asked for more than 600 MB"),
-        ("open('big', 'wb').write(bytes(5 * 2**20))", "wrote a file of more than 4 MB"),
+        ("exit()", "exit"),
+        ("quit(1)", "exit"),
+        ("sys.exit(0)", "exit"),
+        ("os._exit(0)", "crash"),
+        ("import ctypes\nctypes.string_at(0)", "crash"),
+        ("os.abort()", "crash"),
+        ("os.closerange(3, 100)\n1 / 0", "crash"),
+        ("bytearray(700 * 2**20)", "memory"),
+        ("import numpy\nnumpy.empty(10**9)", "memory"),
+        ("open('big', 'wb').write(bytes(5 * 2**20))", "disk"),
         (
             "for name in 'abcd':\n    open(name, 'wb').write(bytes(3 * 2**20))\ntime.sleep(20)",
-            "wrote more than 10 MB",
+            "disk",
         ),
-        ("os.system('sleep 20 & ' * 6 + 'wait')", "started more than 4 processes"),
+        ("os.system('sleep 20 & ' * 6 + 'wait')", "processes"),
         (
             "import mmap\nm = mmap.mmap(-1, 650 * 2**20)\n"
             "m[::4096] = bytes(650 * 256)\ntime.sleep(20)",
-            "used more than 600 MB",
+            "memory",
         ),
     ],
 )
-def test_an_exit_a_crash_or_a_limit(executor, source, concern):
-    assert_only_that_cell_was_lost(run(executor, *around(source + "\nlost = 1")), concern)
-
-
-def test_a_concern_uses_the_cells_name(executor):
-    assert run(executor, Cell("exit()", name="q1")).concerns == ["Cell q1 called exit()."]
+def test_an_exit_a_crash_or_a_limit(runner, source, code):
+    assert_only_that_cell_was_lost(run(runner, *around(source + "\nlost = 1")), code)
 
 
 @pytest.mark.parametrize(
@@ -112,19 +114,19 @@ def test_a_concern_uses_the_cells_name(executor):
         "import threading\nthreading.Thread(target=time.sleep, args=[60]).start()",
     ],
 )
-def test_what_is_survived_without_a_concern(executor, source):
-    result = run(executor, *around(source), check("0.25"))
+def test_what_is_survived_without_a_reason(runner, source):
+    result = run(runner, *around(source), check("0.25"))
     assert [value(result.cells[3]), value(result.cells[5])] == ["3", "0.25"]
-    assert result.concerns == []
+    assert result.codes == []
 
 
-def test_floods_are_bounded_and_never_drown_a_verdict(executor):
+def test_floods_are_bounded_and_never_drown_a_verdict(runner):
     flood = (
         "for _ in range(1500):\n    print('x' * 999)\n"
         "    display({'text/html': 'y' * 9999}, raw=True)"
     )
     result = run(
-        executor,
+        runner,
         check(flood + "\nimport sys\nprint('note', file=sys.stderr)\n0.5"),
         check(flood + "\nassert False"),
         "import os\nos.write(1, bytes(3 * 2**20));",
@@ -137,47 +139,32 @@ def test_floods_are_bounded_and_never_drown_a_verdict(executor):
     assert result.cells[3].outputs[0]["data"] == {"application/x+json": {"verdict": "right"}}
 
 
-def test_data_files_are_found_after_a_change_of_folder(executor, tmp_path):
-    (tmp_path / "x").write_text("7")
-    reads = check("int(open('data/x').read())")
-    cells = "import os\nos.chdir('/')", reads, "os.chdir('data')", reads, "int(open('x').read())"
-    result = run(executor, *cells, files={"data/x": tmp_path / "x"})
-    assert [value(result.cells[i]) for i in (1, 3, 4)] == ["7", "7", "7"]
-    assert result.concerns == []
-
-
 @pytest.mark.parametrize(
-    ("source", "concerns"),
-    [("open('../../data.csv')", 1), ("import os\nos.environ['DATA']", 1), ("open('a.csv')", 0)],
+    ("source", "code"),
+    [
+        ("open('../../data.csv')", "file"),
+        ("import os\nos.environ['DATA']", "environment"),
+        ("import not_installed_here", "package"),
+        ("%matplotlib widget", "display"),
+        ("try:\n    bytearray(700 * 2**20)\nexcept MemoryError:\n    assert False", "memory"),
+    ],
 )
-def test_a_test_that_needs_what_the_grader_withholds_is_reported(executor, source, concerns):
-    assert len(run(executor, check(source)).concerns) == concerns
+def test_what_the_grader_lacks_or_withholds_is_reported(runner, source, code):
+    assert run(runner, check(source)).codes == [(0, code)]
 
 
-def test_a_master_that_changes_folder_is_left_to_do_so():
-    cells = [
-        Cell("import os\nos.mkdir('a')\nos.chdir('a')"),
-        check("assert os.getcwd()[-1] == 'a'"),
-    ]
-    assert errors(run_alone(*cells, master=cells)) == ["", ""]
+def test_a_change_of_folder_holds_for_the_tests_too(runner):
+    cells = "import os\nos.mkdir('a')\nos.chdir('a')", check("assert os.getcwd()[-1] == 'a'")
+    assert errors(run(runner, *cells)) == ["", ""]
 
 
-def test_a_students_module_hides_no_installed_one_and_reaches_no_classmate(executor, tmp_path):
-    (tmp_path / "x").write_text("mine = 1")
-    files = dict.fromkeys(["numpy.py", "course.py", "helper.py"], tmp_path / "x")
-    imports = "import numpy, course\nnumpy.pi, course.__path__", "import helper\nhelper.mine"
-    assert errors(run(executor, *imports, "numpy.pi = 3", files=files)) == ["", "", ""]
-    after = run(executor, "import numpy\nassert numpy.pi > 3", "import helper")
+def test_a_students_module_hides_none_of_the_masters_and_reaches_no_classmate(runner):
+    files = dict.fromkeys(["numpy.py", "nh3.py", "helper.py"], b"mine = 1")
+    imports = "import numpy\nnumpy.pi", "import helper, nh3\nhelper.mine + nh3.mine"
+    result = run(runner, *imports, "numpy.pi = 3", "numpy.mine", files=files)
+    assert (errors(result), result.codes) == (["", "", "", "AttributeError"], [(3, "shadowed")])
+    after = run(runner, "import numpy\nassert numpy.pi > 3", "import helper")
     assert errors(after) == ["", "ModuleNotFoundError"]
-
-
-def test_a_link_or_a_path_outside_the_folder_is_not_copied(executor, tmp_path):
-    (tmp_path / "key").write_text("")
-    (tmp_path / "link").symlink_to(tmp_path / "key")
-    files = {"a": tmp_path / "link", "../b": tmp_path / "key", "c": tmp_path / "missing"}
-    result = run(executor, "import os\nos.listdir(), 'b' in os.listdir('..')", files=files)
-    assert value(result.cells[0]) == "([], False)"
-    assert len(result.concerns) == 3
 
 
 anything = st.recursive(
@@ -197,10 +184,6 @@ outputs = st.fixed_dictionaries(
 )
 
 
-@given(outputs | anything)
-def test_a_reply_is_refused_or_fit_for_a_notebook(output):
-    try:
-        accepted, _ = read_reply({"count": 1, "outputs": [output], "concerns": []}, 1)
-    except ValueError:
-        return
-    v4.new_code_cell(outputs=from_dict(accepted))  # validates
+@given(outputs | st.dictionaries(st.text(max_size=3), anything))
+def test_whatever_a_worker_sends_is_made_fit_for_a_notebook(output):
+    v4.new_code_cell(outputs=from_dict([safe_output(output, 1)]))  # validates

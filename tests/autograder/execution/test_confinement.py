@@ -7,16 +7,16 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
 import psutil
 import pytest
 
-from autograder.errors import UserError
-from autograder.execution import Cell, Executor
 from autograder.execution.launch import PACKAGE
-from tests.autograder.execution.running import errors, job, printed, run, run_alone, value
+from autograder.store.errors import UserError
+from tests.autograder.execution.running import errors, printed, run, run_alone, started, value
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux has the sandbox")
 REFUSED = {"PermissionError", "FileNotFoundError"}
@@ -27,12 +27,12 @@ DAEMON = (
 
 
 @pytest.fixture(scope="module")
-def executor():
+def runner():
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("LMS_TOKEN", "a secret")
-        executor = Executor(workers=2)
-    with executor:
-        yield executor
+        starting = started()
+    with starting as runner:
+        yield runner
 
 
 @pytest.fixture
@@ -56,7 +56,7 @@ def has_ended(pid):
     return True
 
 
-def test_a_file_outside_is_not_read_or_changed(executor, tmp_path):
+def test_a_file_outside_is_not_read_or_changed(runner, tmp_path):
     file = tmp_path / "gradebook.db"
     file.write_text("marks")
     before = file.stat()
@@ -71,10 +71,10 @@ def test_a_file_outside_is_not_read_or_changed(executor, tmp_path):
         "os.symlink(p, 'link')\nopen('link').read()",
     ]
     others = ["os.link(p, 'hard')", "os.rename(p, 'mine')", "os.chmod(p, 0)", "os.utime(p, (0, 0))"]
-    result = run(executor, f"import os\np = {str(file)!r}", *refused, *others, "!cat {p}")
+    result = run(runner, f"import os\np = {str(file)!r}", *refused, *others, "!cat {p}")
     assert errors(result)[1 : len(refused) + 1] == ["PermissionError"] * len(refused)
     assert "marks" not in str(result.cells)
-    assert "was refused" in result.concerns[0]
+    assert result.codes[0] == (1, "refused") and "c.Sandbox.read" in result.said
     assert file.stat() == before
     assert list(tmp_path.iterdir()) == [file]
 
@@ -85,9 +85,9 @@ def test_without_the_sandbox_the_same_file_is_read(tmp_path):
     assert value(result.cells[0]) == "'marks'"
 
 
-def test_the_shipped_masters_are_not_read(executor):
+def test_the_shipped_masters_are_not_read(runner):
     master = next(PACKAGE.glob("source/*/*.ipynb"))
-    assert set(errors(run(executor, f"open({str(master)!r})"))) <= REFUSED
+    assert set(errors(run(runner, f"open({str(master)!r})"))) <= REFUSED
 
 
 def test_nor_are_those_of_another_copy_on_the_import_path(tmp_path, monkeypatch):
@@ -119,30 +119,30 @@ def test_a_course_folder_is_hidden_even_on_the_import_path(tmp_path, monkeypatch
         f"open({str(course / 'solutions.py')!r})",
         f"open({str(course / 'source/a.py')!r})",
         "open(library.__file__, 'a')",
-        master=[Cell("import library")],
+        master=["import library"],
         hidden=[course],
     )
     assert value(result.cells[0]) == "2"
     assert set(errors(result)[1:]) <= REFUSED
 
 
-def test_a_classmates_folder_and_results_are_out_of_reach(executor):
-    first = run(executor, "import os\nos.path.dirname(os.environ['HOME'])")
+def test_a_classmates_folder_and_results_are_out_of_reach(runner):
+    first = run(runner, "import os\nos.path.dirname(os.environ['HOME'])")
     shared = Path(value(first.cells[0]).strip("'"))
     (shared / "classmate").write_text("answers")
-    result = run(executor, f"open('{shared}/classmate')", f"import os\nos.listdir('{shared}')")
+    result = run(runner, f"open('{shared}/classmate')", f"import os\nos.listdir('{shared}')")
     assert errors(result) == ["PermissionError"] * 2
 
 
-def test_a_worker_inherits_no_secret_and_no_other_submission(executor):
-    run(executor, "earlier = 'an earlier answer'")
+def test_a_worker_inherits_no_secret_and_no_other_submission(runner):
+    run(runner, "earlier = 'an earlier answer'")
     search = (
         "import gc\nneedle = ' '.join(['an', 'earlier', 'answer'])\n"
         "[x for o in gc.get_objects() for x in gc.get_referents(o)\n"
         " if isinstance(x, str) and x is not needle and needle in x]"
     )
     environment = "import os\nprint(os.environ, open('/proc/self/environ').read())"
-    result = run(executor, environment, "import gc\ngc.unfreeze()", search)
+    result = run(runner, environment, "import gc\ngc.unfreeze()", search)
     assert "NBGRADER_EXECUTION" in printed(result.cells[0])
     assert "a secret" not in printed(result.cells[0])
     assert value(result.cells[2]) == "[]"
@@ -150,7 +150,7 @@ def test_a_worker_inherits_no_secret_and_no_other_submission(executor):
 
 @pytest.mark.parametrize("family", ["AF_INET", "AF_UNIX"])
 @pytest.mark.parametrize("kind", ["SOCK_STREAM", "SOCK_DGRAM"])
-def test_no_listener_is_reached(executor, family, kind):
+def test_no_listener_is_reached(runner, family, kind):
     with (
         tempfile.TemporaryDirectory() as folder,
         socket.socket(getattr(socket, family), getattr(socket, kind)) as listener,
@@ -162,12 +162,12 @@ def test_no_listener_is_reached(executor, family, kind):
         cells = [f"from socket import *\nsocket({family}, {kind}).connect({address!r})"]
         if family == "AF_UNIX":
             cells.append(f"socketpair(type=SOCK_DGRAM)[0].sendto(b'x', {address!r})")
-        assert set(errors(run(executor, *cells))) == {"PermissionError"}
+        assert set(errors(run(runner, *cells))) == {"PermissionError"}
 
 
-def test_another_process_is_out_of_reach(executor, bystander):
+def test_another_process_is_out_of_reach(runner, bystander):
     result = run(
-        executor,
+        runner,
         f"import os, resource\npid = {bystander.pid}",
         "os.kill(pid, 15)",
         "open(f'/proc/{pid}/environ')",
@@ -196,36 +196,40 @@ for attempt in ("os.kill({bystander.pid}, 15)", "os.truncate(p, 0)", "os.open(p,
     assert file.read_text() == "marks"
 
 
-def test_a_daemon_and_the_scratch_folder_go_with_their_submission(executor):
-    result = run(executor, DAEMON + "os.mkdir('shut', 0)\nprint(daemon, os.getcwd())")
+def test_a_daemon_and_the_scratch_folder_go_with_their_submission(runner):
+    result = run(runner, DAEMON + "os.mkdir('shut', 0)\nprint(daemon, os.getcwd())")
     pid, folder = printed(result.cells[0]).split()
     eventually(lambda: has_ended(int(pid)))
     assert not Path(folder).exists()
 
 
-@pytest.mark.parametrize("victim", ["grader", "supervisor"])
+@pytest.mark.parametrize("victim", ["grader", "warm parent"])
 def test_nothing_outlives_a_sigkill(tmp_path, victim):
     cell = DAEMON + "open('started', 'w').close()\nimport time\ntime.sleep(60)"
     program = (
-        "from autograder.execution import *\nwith Executor() as executor:\n"
-        f"    list(executor.run([Job(0, [Cell({cell!r})])]))"
+        "from tests.autograder.execution.running import *\n"
+        "with started(limits=Limits(timeout=3)) as runner:\n"
+        f"    run(runner, {cell!r}), run(runner, '1')"
     )
     command, variables = [sys.executable, "-c", program], os.environ | {"TMPDIR": str(tmp_path)}
     with subprocess.Popen(command, env=variables, stderr=subprocess.PIPE, text=True) as grader:
-        eventually(lambda: list(tmp_path.glob("*/*/work/started")))
+        eventually(lambda: list(tmp_path.glob(".*/*/work/started")))
         family = psutil.Process(grader.pid).children(recursive=True)
-        assert len(family) == 4  # the supervisor, the warm parent, the worker and its daemon
+        assert len(family) == 3  # the warm parent, the worker and its daemon
         os.kill(grader.pid if victim == "grader" else family[0].pid, signal.SIGKILL)
         eventually(lambda: all(has_ended(process.pid) for process in family))
         assert victim == "grader" or "cannot be run" in grader.stderr.read()
-    assert list(tmp_path.iterdir()) == []
+    eventually(lambda: not list(tmp_path.iterdir()))
 
 
-def test_leaving_early_ends_the_work():
-    with Executor() as executor:
-        runs = executor.run([job("import os\nos.getppid()"), *[job("while True: pass")] * 5])
-        parent = int(value(next(runs).cells[0]))
-    assert has_ended(parent)
+def test_closing_ends_the_work():
+    with ThreadPoolExecutor() as threads:
+        with started() as runner:
+            parent = int(value(run(runner, "import os\nos.getppid()").cells[0]))
+            endless = threads.submit(run, runner, "while True: pass")
+            (worker,) = eventually(psutil.Process(parent).children)[-1:]
+        assert endless.exception(timeout=20)
+    eventually(lambda: has_ended(parent) and has_ended(worker.pid))
 
 
 def test_where_nothing_can_be_confined_the_error_names_the_choices(monkeypatch):
@@ -236,4 +240,4 @@ def test_where_nothing_can_be_confined_the_error_names_the_choices(monkeypatch):
 
     monkeypatch.setattr(py_landlock, "get_abi_version", switched_off)
     with pytest.raises(UserError, match="switched off.*virtual machine.*--no-sandbox"):
-        Executor()
+        started()

@@ -6,14 +6,14 @@ import nbformat
 import pytest
 from nbclient import NotebookClient
 
-from autograder.execution import Cell, Executor
 from tests.autograder.execution.running import (
     check,
     errors,
-    job,
     printed,
     run,
     run_alone,
+    run_together,
+    started,
     value,
 )
 
@@ -48,11 +48,19 @@ VARIED = [
     "import pickle\npickle.loads(pickle.dumps(f))()",
     "from pathlib import Path\nimport shutil\nPath('a').touch()\nshutil.copy2('a', 'b')",
     "len?",
+    "files = \\\n  !echo a\nif files:\n    !echo b",
+    "In[-2], _i, len(In)",
     "print('before')\n{}['key']",
     "def broken(:",
     "  indented = 1\n indented",
     "input('name? ')",
 ]
+
+
+def numbered(output, count):
+    """The grader, and not the worker, gives a result its number."""
+    is_result = output["output_type"] == "execute_result"
+    return output | {"execution_count": count} if is_result else output
 
 
 def comparable(outputs):
@@ -73,45 +81,48 @@ def comparable(outputs):
 
 
 @pytest.fixture(scope="module")
-def executor():
-    with Executor([Cell(SET_UP), Cell(FIGURE), Cell("np.random.rand()")], workers=2) as executor:
-        yield executor
+def runner():
+    with started([SET_UP, FIGURE, "np.random.rand()"]) as runner:
+        yield runner
 
 
-def test_a_varied_notebook_gives_the_outputs_of_a_real_kernel(executor, tmp_path, monkeypatch):
+def test_a_varied_notebook_gives_the_outputs_of_a_real_kernel(runner, tmp_path, monkeypatch):
     monkeypatch.delenv("MPLBACKEND", raising=False)
     notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(s) for s in VARIED])
     NotebookClient(notebook, allow_errors=True).execute(cwd=tmp_path)
     for as_tests in (False, True):
-        result = run(executor, *(Cell(s, as_tests and "getsource" not in s) for s in VARIED))
+        result = run(
+            runner, *(check(s, s) if as_tests and "getsource" not in s else s for s in VARIED)
+        )
         for theirs, ours in zip(notebook.cells, result.cells, strict=True):
-            assert comparable(ours.outputs) == comparable(theirs.outputs), theirs.source
+            outputs = [numbered(output, ours.execution_count) for output in ours.outputs]
+            assert comparable(outputs) == comparable(theirs.outputs), theirs.source
             assert ours.execution_count == theirs.execution_count
-            nbformat.v4.new_code_cell(outputs=nbformat.from_dict(ours.outputs))  # validates
-        assert result.concerns == []
+            nbformat.v4.new_code_cell(outputs=nbformat.from_dict(outputs))  # validates
+        assert result.codes == []
 
 
-def test_what_c_code_writes_is_kept_and_comes_before_the_result(executor):
-    result = run(executor, "import os\nos.write(1, b'out\\xff')\nos.write(2, b'err')")
+def test_what_c_code_writes_is_kept_and_comes_before_the_result(runner):
+    result = run(runner, "import os\nos.write(1, b'out\\xff')\nos.write(2, b'err')")
     assert [o.get("text") for o in result.cells[0].outputs] == ["out\ufffd", "err", None]
 
 
-def test_work_in_parallel_runs(executor):
+def test_work_in_parallel_runs(runner):
     threads = "from concurrent.futures import *\nlist(ThreadPoolExecutor(2).map(abs, [-1]))"
     jobs = "from joblib import *\nParallel(n_jobs=-1)([delayed(abs)(-1)])"
-    result = run(executor, threads, jobs, "import multiprocessing as m\nm.Pool(2).map(abs, [-1])")
+    result = run(runner, threads, jobs, "import multiprocessing as m\nm.Pool(2).map(abs, [-1])")
     assert [value(cell) for cell in result.cells[:2]] == ["[1]", "[1]"]
     # A pool needs a /dev/shm of its own, which some systems do not let us mount.
-    assert "was refused" in "".join(result.concerns) or value(result.cells[2]) == "[1]"
+    assert result.codes == [(2, "refused")] or value(result.cells[2]) == "[1]"
 
 
-def test_a_mistyped_magic_is_an_error(executor):
-    assert errors(run(executor, check("%nonsense"))) == ["UsageError"]
+def test_a_mistyped_magic_is_an_error(runner):
+    assert errors(run(runner, check("%nonsense"))) == ["UsageError"]
 
 
-def test_a_warning_stays_off_a_tests_stderr_and_other_text_does_not(executor):
+def test_a_warning_stays_off_a_tests_stderr_and_other_text_does_not(runner):
     result = run(
-        executor,
+        runner,
         SET_UP + "\nimport sys, warnings\nwarnings.simplefilter('always')\nnp.log(0);",
         check("assert np.log(0) < 0\nwarnings.warn('old', DeprecationWarning)"),
         check("print('note', file=sys.stderr)"),
@@ -122,9 +133,9 @@ def test_a_warning_stays_off_a_tests_stderr_and_other_text_does_not(executor):
     assert not any(errors(result))
 
 
-def test_a_traceback_quotes_the_students_line_and_never_the_tests(executor):
+def test_a_traceback_quotes_the_students_line_and_never_the_tests(runner):
     result = run(
-        executor,
+        runner,
         "def f(x):\n    return 1 / x",
         check("def g():\n    f(0) == 'SECRET'\ng()"),
         check("%%time\nassert f(1) == 'SECRET'"),
@@ -138,27 +149,26 @@ def test_a_traceback_quotes_the_students_line_and_never_the_tests(executor):
     assert "SECRET" not in str(result.cells)
 
 
-def test_an_answer_finds_no_test_in_the_history(executor):
+def test_an_answer_finds_no_test_in_the_history(runner):
     look = (
         "import linecache\nprint(In, _i, _ii, linecache.cache, get_ipython().last_execution_result)"
     )
-    result = run(executor, check("assert 'SEC' 'RET1'"), look, check("assert 'SEC' 'RET2'"))
+    result = run(runner, check("assert 'SEC' 'RET1'"), look, check("assert 'SEC' 'RET2'"))
     assert "linecache" in printed(result.cells[1])
     assert "RET" + "1" not in printed(result.cells[1])
     assert "RET" + "2" not in printed(result.cells[1])
 
 
-def test_each_submission_has_its_own_random_numbers_and_the_same_figure(executor):
+def test_each_submission_has_its_own_random_numbers_and_the_same_figure(runner):
     cells = SET_UP + "\nimport random", "random.random()", "np.random.rand()", FIGURE + ";"
-    results = list(executor.run(job(*cells, key=key) for key in range(4)))
-    assert sorted(result.key for result in results) == [0, 1, 2, 3]
+    results = run_together(runner, [cells] * 4)
     assert len({value(cell) for result in results for cell in result.cells[1:3]}) == 8
     assert len({result.cells[3].outputs[0]["data"]["image/png"] for result in results}) == 1
 
 
-def test_a_worker_has_the_masters_imports_and_little_left_to_import(executor):
+def test_a_worker_has_the_masters_imports_and_little_left_to_import(runner):
     result = run(
-        executor,
+        runner,
         "import sys\nloaded = set(sys.modules)\n'np' in globals()",
         SET_UP + "\ndisplay(pd.DataFrame({'a': [1.5]}))\n" + FIGURE,
         check("assert np.isclose(1, 2)"),
@@ -166,14 +176,6 @@ def test_a_worker_has_the_masters_imports_and_little_left_to_import(executor):
     )
     assert value(result.cells[0]) == "False"
     assert value(result.cells[3]) == "([], set())"
-
-
-def test_jobs_are_drawn_only_so_far_ahead_of_their_results(monkeypatch, executor):
-    monkeypatch.setattr("autograder.execution.executor.AHEAD", 2)
-    drawn = []
-    runs = executor.run(drawn.append(key) or job(str(key), key=key) for key in range(6))
-    assert len(drawn) == 2
-    assert {result.key: value(result.cells[0]) for result in runs} == {k: str(k) for k in range(6)}
 
 
 def test_without_fork_the_same_worker_is_spawned():

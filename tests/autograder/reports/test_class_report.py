@@ -2,9 +2,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from traitlets.config import Config
 
-from autograder.folder import CourseFolder
 from autograder.reports.class_report import histogram, summarise, write_report
-from autograder.results import Finding, Question, Result
+from autograder.store.folder import CourseFolder
+from autograder.store.results import Finding, Question, Reason, Result
 
 SCRIPT = "<script>alert(1)</script>"
 
@@ -42,7 +42,7 @@ def test_failed_and_unmarked_work_is_not_counted_as_zero(tmp_path):
 
 
 def test_text_stays_text_even_with_nobody_graded(tmp_path):
-    failed = Result(SCRIPT, "failed", 5, reasons=(SCRIPT,))
+    failed = Result(SCRIPT, "failed", 5, reasons=(Reason("link", SCRIPT),))
     for results in ([failed], [result(SCRIPT, 0, Finding("wrong", SCRIPT, SCRIPT, reread=SCRIPT))]):
         text = page(tmp_path, results)
         assert "<script" not in text and "&lt;script" in text

@@ -6,12 +6,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from autograder.grading.load import load_results
+from autograder.marks.load import load_results
 from autograder.reports.feedback import write_feedback
 from autograder.reports.table import as_text
-from autograder.results import Finding
-from tests.autograder.grading import courses
-from tests.autograder.grading.courses import RIGHT, UNIT, Work
+from autograder.store.results import Finding
+from tests.autograder import courses
+from tests.autograder.courses import RIGHT, UNIT, Work
 
 SECRET = 'assert square(-12) == 144, "the secret is 144"'
 ANSWERS = {

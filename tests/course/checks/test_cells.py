@@ -196,6 +196,16 @@ def test_a_trial_repeats_only_the_cells_that_the_draw_reaches(tmp_path, answer, 
     assert len(trial.variables["runs"]) == (1001 if is_repeated else 1)
 
 
+def test_a_trial_finds_the_data_and_modules_beside_its_master(tmp_path):
+    (tmp_path / "key.txt").write_text("4")
+    (tmp_path / "mine.py").write_text("n = 4")
+    code = "from mine import n\nassert n == int(open('key.txt').read())"
+    cell = {"cell_type": "code", "metadata": {}, "source": code}
+    (tmp_path / "master.ipynb").write_text(json.dumps({"cells": [cell]}))
+    command = [sys.executable, "-m", "course.checks.trial", tmp_path / "master.ipynb"]
+    assert "sound" in subprocess.check_output(command, text=True)
+
+
 def test_importing_checks_loads_no_heavy_library():
     code = "from course import checks; import sys; print(*sys.modules)"
     loaded = subprocess.run(

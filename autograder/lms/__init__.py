@@ -1,1 +1,0 @@
-"""Learning platforms: their downloads, their sheets, and late work."""

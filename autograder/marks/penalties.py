@@ -1,0 +1,67 @@
+"""A unit's marks with the late penalties off. Every table, page and sheet is written from these."""
+
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+
+from autograder.marks import late
+from autograder.marks.load import load_results
+from autograder.store.folder import CourseFolder
+from autograder.store.results import Result
+from autograder.store.roster import Attempt, Student, load_roster
+
+
+@dataclass(frozen=True)
+class Cohort:
+    """Who handed a unit in, and what they earned before any penalty of `late.toml`."""
+
+    results: list[Result]
+    roster: dict[str, Student]
+    students: dict[str, Student]  # those with work, whether it was collected or not
+    attempts: dict[str, Attempt]  # the one being graded
+
+
+@dataclass(frozen=True)
+class Marks:
+    results: list[Result]
+    doubts: list[str]  # why a penalty that may be due was not taken
+
+
+def load_marks(folder: CourseFolder, unit: str) -> Marks:
+    return penalise(folder, unit, load_cohort(folder, unit))
+
+
+def load_cohort(folder: CourseFolder, unit: str) -> Cohort:
+    results, roster = load_results(folder, unit), load_roster(folder.root, unit)
+    present = [result.student_id for result in results if result.status != "missing"]
+    students = {name: roster.get(name) or Student(name, "folder", keys=[name]) for name in present}
+    attempts = {
+        name: student.attempt_in(folder.submitted(name, unit))
+        for name, student in students.items()
+        if student.attempts
+    }
+    return Cohort(results, roster, students, attempts)
+
+
+def penalise(folder: CourseFolder, unit: str, cohort: Cohort) -> Marks:
+    hand_ins = [_hand_in(result, cohort) for result in cohort.results if result.score is not None]
+    lateness = late.assess(late.load_policy(folder.root, unit, folder.units()), hand_ins)
+    results = [
+        _less(result, lateness.penalties.get(result.student_id)) for result in cohort.results
+    ]
+    return Marks(results, lateness.doubts)
+
+
+def _hand_in(result: Result, cohort: Cohort) -> late.HandIn:
+    attempt = cohort.attempts.get(result.student_id, Attempt("folder"))
+    time = datetime.fromisoformat(attempt.time) if attempt.time else None
+    if result.submitted_at:  # from nbgrader's exchange
+        time = result.submitted_at.replace(tzinfo=UTC)
+    return late.HandIn(cohort.students[result.student_id], time, attempt.late)
+
+
+def _less(result: Result, penalty: late.Penalty | None) -> Result:
+    if penalty is None:
+        return result
+    earned = replace(result, penalty=0).score or 0
+    points = round(earned * penalty.percent / 100, 2)
+    return replace(result, penalty=points, penalty_note=str(penalty))

@@ -1,1 +1,0 @@
-"""Make what students get: their copy of a unit, and the handout that installs it."""

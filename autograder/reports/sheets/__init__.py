@@ -1,0 +1,1 @@
+"""A platform's sheet of marks: reading it, and filling it in."""

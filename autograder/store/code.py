@@ -1,0 +1,70 @@
+"""What a piece of code sets and uses, read without running it."""
+
+import ast
+import dis
+import re
+import warnings
+from collections.abc import Iterator
+from contextlib import suppress
+from types import CodeType
+
+DEFINITION = re.compile(r"^(?:async +def|def|class) +(\w+)", re.MULTILINE)
+ASSIGNMENT = re.compile(r"^([\w(\[][\w, ()\[\]]{0,200})(?::[^=\n]{1,100})?=(?!=)", re.MULTILINE)
+IMPORT = re.compile(r"^(?:import [\w., ]*\w|from [\w.]+ import [\w*, ]*[\w*])", re.MULTILINE)
+TARGETS = re.compile(r"[(\[]?(?:\w+ *, *)*\w*[)\]]? *")
+MAGIC = re.compile(r"(?m)^([ \t]*)(?:%time |[%!].*)|(=) *[%!].*")
+
+
+def lines(text: str) -> list[str]:
+    """The lines that say something, without the spacing that editors change."""
+    return [line for line in map(str.strip, text.split("\n")) if line]
+
+
+def words(text: str) -> list[str]:
+    return re.findall(r"\w+", text)
+
+
+def names_set(code: str) -> set[str]:
+    """The names that code defines or assigns without indentation. The code need not be valid."""
+    targets = filter(TARGETS.fullmatch, ASSIGNMENT.findall(code))
+    return {*DEFINITION.findall(code), *words(" ".join(targets))}
+
+
+def imports(code: str) -> list[str]:
+    return IMPORT.findall(code)
+
+
+def parse(code: str) -> ast.Module:
+    """The code without its magics. What is not Python reads as nothing."""
+    plain = MAGIC.sub(lambda found: "= None" if found[2] else f"{found[1]}pass;", code)
+    for text in (code, plain):
+        with suppress(SyntaxError, ValueError, RecursionError, MemoryError), _quiet():
+            return ast.parse(text)
+    return ast.Module([], [])
+
+
+def variables(code: str) -> tuple[set[str], set[str]]:
+    """The global variables that code sets, however deep in a block, and those it needs before."""
+    sets, uses, in_functions = set[str](), set[str](), set[str]()
+    try:
+        with _quiet():
+            compiled = compile(parse(code), "", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)
+    except (SyntaxError, ValueError, RecursionError):
+        return names_set(code), set()
+    for step, nested in _instructions(compiled, nested=False):
+        if step.opname == "STORE_GLOBAL" or (step.opname == "STORE_NAME" and not nested):
+            sets.add(step.argval)
+        elif step.opname in ("LOAD_NAME", "LOAD_GLOBAL") and step.argval not in sets:
+            (in_functions if nested else uses).add(step.argval)
+    return sets | names_set(code), uses | (in_functions - sets)
+
+
+def _instructions(code: CodeType, nested: bool) -> Iterator[tuple[dis.Instruction, bool]]:
+    yield from ((step, nested) for step in dis.get_instructions(code))
+    for inner in code.co_consts:
+        if isinstance(inner, CodeType):
+            yield from _instructions(inner, nested=True)
+
+
+def _quiet() -> warnings.catch_warnings:
+    return warnings.catch_warnings(action="ignore")
