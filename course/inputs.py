@@ -8,15 +8,15 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 
-def numbers(values: ArrayLike, name: str) -> np.ndarray:
-    """The values as an array of finite floats."""
+def numbers(values: ArrayLike, name: str, gaps: bool = False) -> np.ndarray:
+    """The values as an array of floats, which must be finite unless `gaps` are allowed."""
     try:
         array = np.asarray(values, dtype=float)
     except (TypeError, ValueError) as error:
         raise ValueError(f"{name} must hold numbers only: {error}") from None
     if array.ndim == 0 or array.size == 0:
         raise ValueError(f"{name} must hold at least one row, but its shape is {array.shape}.")
-    if not np.isfinite(array).all():
+    if not gaps and not np.isfinite(array).all():
         places = np.argwhere(~np.isfinite(array))
         raise ValueError(
             f"{name} holds NaN or infinity in {len(places)} of its {array.size} values, "
@@ -53,6 +53,12 @@ def whole_number(value: Any, name: str, least: int) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
         raise ValueError(f"{name} must be a whole number of at least {least}, not {value!r}.")
     return int(value)
+
+
+def share(value: Any, name: str) -> float:
+    if not 0 < value < 1:
+        raise ValueError(f"{name} must lie between 0 and 1, not {value}.")
+    return float(value)
 
 
 def one_of(value: str, name: str, *options: str) -> None:

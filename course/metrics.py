@@ -3,15 +3,13 @@
 With several responses, a measure of regression gives one value for each column.
 """
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
 from course import inputs
 
-Measure = Any  # a float, or an array with one float for each response
+Measure = float | np.ndarray  # an array has one value for each response
 
 
 def _pair(observed: ArrayLike, predicted: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
@@ -22,8 +20,9 @@ def _pair(observed: ArrayLike, predicted: ArrayLike) -> tuple[np.ndarray, np.nda
     return y, guess.reshape(y.shape)
 
 
-def _plain(value: np.ndarray) -> Measure:
-    return float(value) if np.ndim(value) == 0 else value
+def _plain(value: ArrayLike) -> Measure:
+    array = np.asarray(value)
+    return array if array.ndim else float(array)
 
 
 def errors(observed: ArrayLike, predicted: ArrayLike) -> np.ndarray:

@@ -13,8 +13,6 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
-from course.splits.folds import Folds, round_names
-
 # Okabe and Ito's colours stay distinct with the common kinds of colour blindness.
 BLUE, ORANGE, GREEN, PURPLE, YELLOW, SKY = COLOURS = (
     "#0072B2",
@@ -109,7 +107,9 @@ def error_curves(
 def _place(ax: Axes, steps: Sequence[Any]) -> list[Any]:
     """Where each step lies along the x axis, which is set up to suit them."""
     if not all(isinstance(step, Real) for step in steps):
-        ax.set_xticks(range(len(steps)), [str(step) for step in steps])
+        shown = range(0, len(steps), len(steps) // 12 + 1)
+        slant: dict[str, Any] = {"rotation": 30, "ha": "right"} if len(steps) > 4 else {}
+        ax.set_xticks(shown, [str(steps[at]) for at in shown], **slant)
         return list(range(len(steps)))
     if max(steps) >= 50 * min(steps) > 0 and np.median(steps) < max(steps) / 4:
         ax.set_xscale("log")
@@ -133,13 +133,13 @@ def fan(
     return ax
 
 
-def folds(rounds: Folds, *, ax: Axes | None = None) -> Axes:
-    """A strip for each round, with its held-out rows marked."""
-    names = round_names(rounds)
+def folds(rounds: Any, *, ax: Axes | None = None) -> Axes:
+    """A strip for each round of a split, with its training and held-out rows marked."""
+    names = rounds.to_frame().index
     ax = axes(ax, xlabel="row", ylabel=names.name)
-    held_out = np.zeros((len(rounds), rounds.n_rows))
-    for strip, test in zip(held_out, rounds.tests, strict=True):
-        strip[test] = 1
+    held_out = np.full((len(rounds), rounds.n_rows), np.nan)
+    for strip, (train, test) in zip(held_out, rounds, strict=True):
+        strip[train], strip[test] = 0, 1
     edges = [np.arange(size + 1) - 0.5 for size in held_out.shape[::-1]]
     gap = 1 if max(held_out.shape) <= 60 else 0
     ax.pcolormesh(*edges, held_out, cmap=ListedColormap([SKY, HELD_OUT]), ec="white", lw=gap)
@@ -197,17 +197,28 @@ def null_distribution(
     return ax
 
 
+def errors_and_limit(errors: np.ndarray, limit: float, *, ax: Axes | None = None) -> Axes:
+    """How large the held-out errors are, and where an interval's half-width falls among them."""
+    ax = axes(ax, xlabel="absolute error", ylabel="held-out rows")
+    ax.hist(errors, bins="sturges", color=SKY, edgecolor="white")
+    ax.axvline(limit, color=HELD_OUT, label=f"half-width: {limit:.3g}")
+    ax.yaxis.set_major_locator(MaxNLocator(integer=True))
+    ax.legend(**OVER_LINES)
+    return ax
+
+
 def distances(
     known: tuple[np.ndarray, np.ndarray],
     new: tuple[np.ndarray, np.ndarray],
     limits: tuple[float, float],
     *,
+    label: str = "new rows",
     ax: Axes | None = None,
 ) -> Axes:
     """Hotelling's T² against Q, for the known rows and the new ones, with the limits."""
     ax = axes(ax, xlabel="T²: distance along the components", ylabel="Q: distance off them")
     ax.scatter(*known, s=12, color=SKY, label="known rows, held out")
-    ax.scatter(*new, s=22, color=HELD_OUT, marker="^", label="new rows")
+    ax.scatter(*new, s=22, color=HELD_OUT, marker="^", label=label)
     ax.axvline(limits[0], color=GREY, linestyle=":", label="limits")
     ax.axhline(limits[1], color=GREY, linestyle=":")
     for set_scale, *values in zip((ax.set_xscale, ax.set_yscale), known, new, strict=True):

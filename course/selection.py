@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from course import inputs
 from course.fits.components import centred
 from course.fits.latent import indicators
-from course.fits.products import RowProducts
+from course.fits.precision import WEAKEST
 
 
 class ForwardSelection(SelectorMixin, BaseEstimator):
@@ -32,7 +32,7 @@ class ForwardSelection(SelectorMixin, BaseEstimator):
         # What the chosen columns do not yet explain, of X and of y.
         X_left, _ = centred(table)
         y_left, _ = centred(target.reshape(len(table), -1).astype(float))
-        rounding = RowProducts.tolerance * (X_left**2).sum(axis=0)
+        rounding = WEAKEST * (X_left**2).sum(axis=0)
 
         order: list[int] = []
         rss = [(y_left**2).sum()]

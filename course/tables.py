@@ -2,9 +2,15 @@
 
 from abc import ABC, abstractmethod
 from html import escape
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes as Axes
+else:
+    Axes = Any  # matplotlib is imported only when something is drawn
 
 
 class Tabular(ABC):
@@ -37,6 +43,6 @@ def read_only(array: np.ndarray) -> np.ndarray:
     return copy
 
 
-def figure(value: float | np.ndarray) -> str:
+def three_digits(value: float | np.ndarray) -> str:
     """A number, or one for each response, to three significant digits."""
     return " / ".join(f"{number:.3g}" for number in np.ravel(value))

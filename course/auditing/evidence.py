@@ -17,8 +17,8 @@ from course.auditing.models import Prepare, default_model, own_model, picks_colu
 from course.auditing.table import Table
 from course.auditing.twins import Twins
 from course.fits.latent import LatentModel, RankWarning
-from course.fits.many import Task
 from course.fits.polynomial import Polynomial
+from course.splits import Split
 from course.validation.candidates import Candidates
 from course.validation.complexity import ComplexityCurve, complexity_curve
 from course.validation.cross import cross_validate
@@ -26,7 +26,6 @@ from course.validation.data import Data
 from course.validation.double import DoubleCV, double_cv
 from course.validation.learning import LearningCurve, learning_curve
 from course.validation.permutation import PermutationTest, permutation_test, shuffles
-from course.validation.rules import FoldLosses
 
 FOLDS = 5
 
@@ -120,7 +119,9 @@ def gather(table: Table, model: Any) -> dict[str, Any]:
         "inner_folds": inner,
         "repeats": repeats,
         "baseline": float(1 - counts.max() / len(y) if table.classification else y.std()),
-        "training_error": float(plain.error(plain.losses(y, final.predict(X).ravel()).mean())),
+        "training_error": float(
+            plain.error(plain.losses(slice(None), final.predict(X).ravel()).mean())
+        ),
         "cv_error": float(curve.cv_error[nested.final]) if curve and nested else error,
         "error": error,
         "interval": _interval(plain, losses),
@@ -149,7 +150,7 @@ def _fold_counts(data: Data) -> tuple[int, int, int]:
     outer = min(FOLDS, int(codes.max()) + 1)
     trains = [train for train, _ in data.folds(outer, 0)]
     inner = min(FOLDS, *(len(set(codes[train])) for train in trains))
-    fewest = min(len(a) for train in trains for a, _ in data.folds(inner, 0, rows=train))
+    fewest = min(len(a) for train in trains for a, _ in data.only(train).folds(inner, 0))
     if fewest < 3:
         raise ValueError(f"The groups are too few or too uneven: one fold trains on {fewest} rows.")
     return outer, inner, int(0.8 * fewest)  # other repeats deal the folds a little differently
@@ -157,7 +158,7 @@ def _fold_counts(data: Data) -> tuple[int, int, int]:
 
 def _row_losses(data: Data, held_out: Any) -> np.ndarray:
     """Each row's loss, averaged over the times that it was held out."""
-    losses = data.losses(held_out.observed, held_out.predicted)
+    losses = data.losses(held_out.rows, held_out.predicted)
     return np.bincount(held_out.rows, losses) / np.bincount(held_out.rows)
 
 
@@ -220,7 +221,9 @@ def _permutation(model: Any, X: Any, data: Data, folds: int, tunable: bool) -> P
     # Folds that were stratified on the real classes would favour them over a shuffle.
     for train, test in Data(X, data.y, data.groups, classification=False).folds(folds, 0):
         prepared = clone(model[0]).fit(X[train]).transform(X)
-        done = pls.predict(prepared, (Task(train, test, y) for y in ys))
-        totals = totals + FoldLosses.of(data, done).means * len(test)
+        runs, one = [replace(data, X=prepared, y=y) for y in ys], [Split(train, test)]
+        quick = pls.shortcuts(runs[0], len(ys))
+        each = [run.losses(test, pls.predict(run, one, shortcuts=quick)) for run in runs]
+        totals = totals + np.sum(each, axis=2)
     errors = data.error(totals.min(axis=1) / len(data.y))
     return PermutationTest(data.measure, float(errors[0]), errors[1:])

@@ -6,33 +6,44 @@ import numpy as np
 
 
 class Components(NamedTuple):
-    """One fitted model, in the units of X and Y. The matrices have a row for each component."""
+    """Fitted models, one after another along each array's first axis.
+
+    With Z = (X − x_mean) / x_scale, the scores are T = Z Rᵀ. Then Z ≈ T P and Y ≈ y_mean + T Q.
+    """
 
     x_mean: np.ndarray
     x_scale: np.ndarray
     y_mean: np.ndarray
-    rotations: np.ndarray  # scores = (X − x_mean) @ rotations.T
-    x_loadings: np.ndarray  # X ≈ x_mean + scores @ x_loadings
-    y_loadings: np.ndarray  # Y ≈ y_mean + scores @ y_loadings
-    at_rank: bool  # the components stopped early because X had no direction left
+    R: np.ndarray  # these three have a row for each component, of zeros past those `found`
+    P: np.ndarray
+    Q: np.ndarray
+    found: np.ndarray
+    at_rank: np.ndarray  # the components stopped early because X had no direction left
+    is_precise: np.ndarray  # see precision.py
+
+    def only(self, which: slice) -> "Components":
+        return Components(*(part[which] for part in self))
 
     def scores(self, X: np.ndarray) -> np.ndarray:
-        scores = X @ self.rotations.T
-        scores -= self.rotations @ self.x_mean
-        return scores
+        """T, as (fits, rows, components). X holds rows for each fit, or the same for all."""
+        return ((X - self.x_mean[:, None]) / self.x_scale[:, None]) @ self.R.mT
 
-    def predict_all(self, X: np.ndarray, n_components: int) -> np.ndarray:
-        """Predictions with 0 … n_components components. Past the rank, they stay as they are."""
-        uses = np.arange(n_components + 1)[:, None, None] > np.arange(len(self.rotations))
-        slopes = (uses * self.y_loadings.T).reshape(len(uses) * len(self.y_mean), -1)
-        if len(X) > X.shape[1]:  # with many rows, forming the coefficients first is less work
-            products = slopes @ self.rotations @ X.T
+    def predict_all(self, X: np.ndarray) -> np.ndarray:
+        """Predictions with 0, 1, 2 … components, as (fits, counts, rows, responses)."""
+        n_fits, n_components, n_responses = self.Q.shape
+        uses = np.arange(n_components + 1)[:, None, None] > np.arange(n_components)
+        slopes = (uses * self.Q.mT[:, None]).reshape(n_fits, len(uses) * n_responses, -1)
+        if X.shape[1] > X.shape[2]:  # with many rows, it is less work to find coefficients first
+            coefficients = slopes @ self.R / self.x_scale[:, None]
+            predicted = coefficients @ X.mT
+            predicted -= coefficients @ self.x_mean[:, :, None]
         else:
-            products = slopes @ (self.rotations @ X.T)
-        at_the_mean = (slopes @ (self.rotations @ self.x_mean)).reshape(len(uses), 1, -1)
-        predicted = products.reshape(len(uses), -1, len(X)).mT
-        predicted += self.y_mean - at_the_mean
-        return predicted
+            predicted = slopes @ self.scores(X).mT
+        predicted = predicted.reshape(n_fits, len(uses), n_responses, -1)
+        predicted += self.y_mean[:, None, :, None]
+        for fit in np.flatnonzero(self.found < n_components):  # a tie, to the last digit
+            predicted[fit, self.found[fit] :] = predicted[fit, self.found[fit]]
+        return predicted.mT
 
 
 def check_count(n_components: int, n_rows: int, n_columns: int) -> None:

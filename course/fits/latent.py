@@ -59,22 +59,21 @@ class LatentModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
         several = Y.ndim == 2
         Y = Y.reshape(len(X), -1).astype(float)
         fit = self._components = self.algorithm(X, Y, self.n_components, self.scale)
-        self.n_components_ = self._n_features_out = len(fit.rotations)
-        warn_of_rank(self.n_components_, self.n_components)
+        found = self.n_components_ = self._n_features_out = int(fit.found[0])
+        warn_of_rank(found, self.n_components)
 
-        self.x_mean_, self.x_scale_, self.y_mean_ = fit.x_mean, fit.x_scale, fit.y_mean
-        self.x_scores_ = fit.scores(X)
-        self.x_rotations_ = (fit.rotations * fit.x_scale).T
-        self.x_loadings_ = (fit.x_loadings / fit.x_scale).T
-        self.y_loadings_ = fit.y_loadings.T
-        coef = self.y_loadings_ @ fit.rotations
+        self.x_mean_, self.x_scale_, self.y_mean_ = fit.x_mean[0], fit.x_scale[0], fit.y_mean[0]
+        R, P, Q = (each[0, :found].T for each in (fit.R, fit.P, fit.Q))
+        self.x_rotations_, self.x_loadings_, self.y_loadings_ = R, P, Q
+        self.x_scores_ = self._standard(X) @ R
+        coef = Q @ R.T / self.x_scale_
         self.coef_ = coef if several else coef[0]
-        self.intercept_ = (fit.y_mean if several else fit.y_mean[0]) - self.coef_ @ fit.x_mean
+        self.intercept_ = (self.y_mean_ if several else self.y_mean_[0]) - self.coef_ @ self.x_mean_
 
-        self._score_variances = self.x_scores_.var(axis=0)
-        x_shares = self._score_variances * (self.x_loadings_**2).sum(axis=0)
-        y_shares = self._score_variances * (self.y_loadings_**2).sum(axis=0)
-        self.explained_variance_ratio_ = x_shares / (X.var(axis=0) / fit.x_scale**2).sum()
+        variances = self.x_scores_.var(axis=0)
+        x_shares = variances * (P**2).sum(axis=0)
+        y_shares = variances * (Q**2).sum(axis=0)
+        self.explained_variance_ratio_ = x_shares / (X.var(axis=0) / self.x_scale_**2).sum()
         self.y_explained_variance_ratio_ = y_shares / (Y.var(axis=0).sum() or 1.0)
         return self
 
@@ -82,9 +81,12 @@ class LatentModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
         check_is_fitted(self)
         return validate_data(self, X, reset=False, dtype=float)
 
+    def _standard(self, X: np.ndarray) -> np.ndarray:
+        return (X - self.x_mean_) / self.x_scale_
+
     def _responses(self, X: ArrayLike) -> np.ndarray:
         X = self._rows(X)
-        return self._components.predict_all(X, self.n_components)
+        return self._components.predict_all(X[None])[0]
 
     def predict_all(self, X: ArrayLike) -> np.ndarray:
         """Predictions at every count: entry a uses a components, and entry 0 none."""
@@ -100,8 +102,7 @@ class LatentModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
 
     def transform(self, X: ArrayLike) -> np.ndarray:
         """The scores of these rows."""
-        X = self._rows(X)
-        return self._components.scores(X)
+        return self._standard(self._rows(X)) @ self.x_rotations_
 
     def leverage(self, X: ArrayLike) -> np.ndarray:
         """1/n + T²/(n − 1). Over the n training rows it sums to the components plus one."""
@@ -111,15 +112,13 @@ class LatentModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
 
     def hotelling_t2(self, X: ArrayLike) -> np.ndarray:
         """The squared distance from the centre along the components, in standard deviations."""
-        X = self._rows(X)
-        return (self._components.scores(X) ** 2 / self.x_scores_.var(axis=0, ddof=1)).sum(axis=1)
+        scores = self._standard(self._rows(X)) @ self.x_rotations_
+        return (scores**2 / self.x_scores_.var(axis=0, ddof=1)).sum(axis=1)
 
     def q_residuals(self, X: ArrayLike) -> np.ndarray:
         """The sum of squares of the part of each row that the components cannot rebuild."""
-        X = self._rows(X)
-        fit = self._components
-        left = (X - fit.x_mean - fit.scores(X) @ fit.x_loadings) / fit.x_scale
-        return (left**2).sum(axis=1)
+        Z = self._standard(self._rows(X))
+        return ((Z - Z @ self.x_rotations_ @ self.x_loadings_.T) ** 2).sum(axis=1)
 
 
 class _LatentRegression(MultiOutputMixin, RegressorMixin, LatentModel):

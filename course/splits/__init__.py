@@ -2,6 +2,7 @@
 
 from course.splits.folds import Folds, Split
 from course.splits.grouped import by_chemical_system, by_element, by_group
+from course.splits.in_time import forward
 from course.splits.plain import (
     interleaved,
     kfold,
@@ -20,6 +21,7 @@ __all__ = [
     "by_chemical_system",
     "by_element",
     "by_group",
+    "forward",
     "interleaved",
     "kfold",
     "leave_n_out",

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from course import inputs
-from course.tables import Tabular, read_only
+from course.tables import Axes, Tabular, read_only
 
 
 class Split(NamedTuple):
@@ -28,28 +28,31 @@ class Split(NamedTuple):
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Folds(Tabular, Sequence[Split]):
-    """A sequence of (train, test) pairs. Each round trains on all that it does not hold out."""
+    """A sequence of (train, test) pairs. Unless `trains` says, a round trains on all the rest."""
 
     n_rows: int
     tests: tuple[np.ndarray, ...]
     names: tuple[Any, ...] | None = None
+    trains: tuple[np.ndarray, ...] | None = None
 
     def __len__(self) -> int:
         return len(self.tests)
 
     def __getitem__(self, index: Any) -> Any:
         if isinstance(index, slice):
-            return Folds(self.n_rows, self.tests[index], self.names and self.names[index])
+            names, trains = (each and each[index] for each in (self.names, self.trains))
+            return Folds(self.n_rows, self.tests[index], names, trains)
+        if self.trains:
+            return Split(self.trains[index].copy(), self.tests[index].copy())
         # Made on demand: leave-one-out would otherwise store n² row numbers.
-        trains = np.ones(self.n_rows, dtype=bool)
-        trains[self.tests[index]] = False
-        return Split(trains.nonzero()[0], self.tests[index].copy())
+        rest = np.ones(self.n_rows, dtype=bool)
+        rest[self.tests[index]] = False
+        return Split(rest.nonzero()[0], self.tests[index].copy())
 
     def to_frame(self) -> pd.DataFrame:
-        sizes = np.array([len(test) for test in self.tests])
         columns = {
-            "train on": self.n_rows - sizes,
-            "test on": sizes,
+            "train on": [len(train) for train, _ in self],
+            "test on": [len(test) for test in self.tests],
             "held-out rows": [listing(test) for test in self.tests],
         }
         return pd.DataFrame(columns, round_names(self))
@@ -57,7 +60,7 @@ class Folds(Tabular, Sequence[Split]):
     def _headline(self) -> str:
         return f"{len(self)} rounds on {self.n_rows} rows, numbered from 0"
 
-    def plot(self, ax: Any = None) -> Any:
+    def plot(self, ax: Axes | None = None) -> Axes:
         """A strip for each round, with its held-out rows marked."""
         from course import plots
 
@@ -93,6 +96,12 @@ def round_names(folds: Sequence[Split]) -> pd.Index:
     if isinstance(folds, Folds) and folds.names:
         return pd.Index(folds.names, name="held out")
     return pd.RangeIndex(1, len(folds) + 1, name="round")
+
+
+def held_out_rows(folds: Sequence[Split]) -> tuple[np.ndarray, np.ndarray]:
+    """The rows held out, one round after another, and how many each round holds out."""
+    tests = folds.tests if isinstance(folds, Folds) else [test for _, test in folds]
+    return np.concatenate(tests), np.array([len(test) for test in tests])
 
 
 def listing(items: Any, most: int = 8) -> str:

@@ -20,8 +20,7 @@ from course.splits.folds import (
 def train_test(n: int, test_fraction: float = 0.2, *, seed: int = 0) -> Split:
     """Hold out a random share of n rows, rounded up, once."""
     inputs.whole_number(n, "The number of rows", 2)
-    if not 0 < test_fraction < 1:
-        raise ValueError(f"test_fraction must lie between 0 and 1, not {test_fraction}.")
+    inputs.share(test_fraction, "test_fraction")
     return leave_n_out(n, math.ceil(round(n * test_fraction, 9)), 1, seed=seed)[0]
 
 

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from course import inputs
 from course.splits.folds import Folds, Split, listing, round_names
-from course.tables import Tabular
+from course.tables import Axes, Tabular
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -39,7 +39,7 @@ class Overlap(Tabular):
             "have a relative on the training side"
         )
 
-    def plot(self, ax: Any = None) -> Any:
+    def plot(self, ax: Axes | None = None) -> Axes:
         from course import plots
 
         return plots.bars(self.to_frame().iloc[:, :2], ylabel="rows", ax=ax)

@@ -2,19 +2,17 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import chain
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from course.fits.many import Task
-from course.tables import Tabular
+from course.splits.folds import Split
+from course.tables import Axes, Tabular
 from course.validation.candidates import Candidates
-from course.validation.cross import by_response
 from course.validation.data import Data
-from course.validation.progress import progress
+from course.validation.held_out import by_response
 from course.validation.rules import FoldLosses
 
 
@@ -24,7 +22,7 @@ class ComplexityCurve(Tabular):
 
     parameter: str
     complexities: tuple[Any, ...]
-    measure: str  # "RMSE", or "error rate" for a classifier
+    measure: str  # "RMSE" or, for a classifier, "error rate" or "balanced error"
     training_error: np.ndarray
     cv_error: np.ndarray
     fold_losses: np.ndarray  # each fold's mean squared error, or error rate, at each complexity
@@ -69,7 +67,7 @@ class ComplexityCurve(Tabular):
         choices = ", ".join(f"{rule}: {choice}" for rule, choice in self._choices().items())
         return f"Choice of {self.parameter} by {choices}"
 
-    def plot(self, ax: Any = None, *, unit: str = "") -> Any:
+    def plot(self, ax: Axes | None = None, *, unit: str = "") -> Axes:
         """Both errors against complexity, with each rule's choice marked."""
         from course import plots
 
@@ -88,33 +86,35 @@ def complexity_curve(
     model: Any,
     X: Any,
     y: ArrayLike,
-    cv: Any = 10,
+    cv: Any = None,
     groups: ArrayLike | None = None,
     *,
     parameter: str | None = None,
     values: Iterable[Any] | None = None,
+    balanced: bool = False,
     seed: int = 0,
 ) -> ComplexityCurve:
     """Cross-validate a model at every complexity, on the same folds.
 
     A Polynomial, PCR, PLS or PLSDA, also at the end of a pipeline, is tried from 0 (the mean) up
     to its own degree or count. For any other, name a `parameter` and list its `values`, simplest
-    first. `cv` and `groups` are as in `cross_validate`.
+    first, or give several whole models. `cv` (10 folds unless given) and `groups` are as in
+    `cross_validate`. `balanced` makes each class count alike in the error.
     """
-    data = Data.checked(model, X, y, groups)
+    data = Data.checked(model, X, y, groups, balanced)
     candidates = Candidates.of(model, parameter, values)
-    folds = data.folds(cv, seed)
-    # The last task trains and tests on every row, which gives the training error.
-    last = Task(np.arange(len(data.y)), slice(None), data.y)
-    tasks = chain((Task(*split, data.y) for split in folds), [last])
-    done = progress(candidates.predict(data.X, tasks), len(folds) + 1, "Folds")
-    means, sizes = FoldLosses.of(data, done)
+    folds = data.folds(cv, seed, usual=10)
+    # One more round trains and tests on every row, which gives the training error.
+    every_row = np.arange(len(data.y))
+    predicted = candidates.predict(data, folds, [Split(every_row, every_row)])
+    held_out, fitted = np.split(predicted, [-len(data.y)], axis=1)
+    losses = FoldLosses.of(data, folds, held_out)
     return ComplexityCurve(
-        parameter=str(candidates.parameter).rpartition("__")[2],
+        parameter=candidates.parameter,
         complexities=candidates.values,
         measure=data.measure,
-        training_error=data.error(means[-1]),
-        cv_error=data.error(FoldLosses(means[:-1], sizes[:-1]).pooled()),
-        fold_losses=means[:-1],
-        fold_sizes=sizes[:-1],
+        training_error=data.error(data.losses(every_row, fitted).mean(axis=1)),
+        cv_error=data.error(losses.pooled()),
+        fold_losses=losses.means,
+        fold_sizes=losses.sizes,
     )

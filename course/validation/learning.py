@@ -1,6 +1,6 @@
 """Learning curves: how the errors change as the training set grows."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,12 +9,11 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from course import inputs
-from course.fits.many import Task
-from course.tables import Tabular
+from course.splits.folds import Split, held_out_rows
+from course.tables import Axes, Tabular
 from course.validation.candidates import Candidates
-from course.validation.cross import by_response
 from course.validation.data import Data
-from course.validation.progress import progress
+from course.validation.held_out import by_response
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -32,7 +31,7 @@ class LearningCurve(Tabular):
     def _headline(self) -> str:
         return f"The {self.measure} as the training set grows"
 
-    def plot(self, ax: Any = None, *, unit: str = "") -> Any:
+    def plot(self, ax: Axes | None = None, *, unit: str = "") -> Axes:
         from course import plots
 
         return plots.error_curves(
@@ -50,7 +49,7 @@ def learning_curve(
     X: Any,
     y: ArrayLike,
     sizes: Iterable[int] | None = None,
-    cv: Any = 5,
+    cv: Any = None,
     groups: ArrayLike | None = None,
     *,
     repeats: int = 1,
@@ -69,23 +68,21 @@ def learning_curve(
     counts = np.array([inputs.whole_number(size, "Each size", 1) for size in sizes])
     if not counts.size or counts.max() > most:
         raise ValueError(f"Sizes must be from 1 to {most} training rows, not {counts.tolist()}.")
-    n_draws = inputs.whole_number(repeats, "repeats", 1) * len(folds)
     random = np.random.RandomState(seed)
+    draws = range(inputs.whole_number(repeats, "repeats", 1))
+    drawn = [Split(_drawn(data, train, random), test) for train, test in folds for _ in draws]
 
-    def tasks() -> Iterator[Task]:
-        for train, test in folds:
-            for _ in range(repeats):
-                rows = _drawn(data, train, random)
-                yield from (Task(rows[:n], np.append(rows[:n], test), data.y) for n in counts)
-
-    training, held_out = np.zeros((2, len(counts), *data.y.shape[1:]))
-    done = progress(Candidates(model).predict(data.X, tasks()), n_draws * len(counts), "Fits")
-    n_held_out = repeats * sum(len(test) for _, test in folds)
-    for number, (task, predicted) in enumerate(done):
-        losses = data.losses(data.y[task.test], predicted[0])
-        training[number % len(counts)] += losses[: len(task.train)].mean(axis=0) / n_draws
-        held_out[number % len(counts)] += losses[len(task.train) :].sum(axis=0) / n_held_out
-    return LearningCurve(counts, data.measure, data.error(training), data.error(held_out))
+    training, held_out = [], []
+    for size in counts:
+        # Each fit predicts its own training rows first, and then the rows held out.
+        rounds = [Split(rows[:size], np.append(rows[:size], test)) for rows, test in drawn]
+        losses = data.losses(
+            held_out_rows(rounds)[0], Candidates.only(model).predict(data, rounds)[0]
+        )
+        is_seen = np.concatenate([np.arange(len(rows)) < size for _, rows in rounds])
+        training.append(losses[is_seen].mean(axis=0))
+        held_out.append(losses[~is_seen].mean(axis=0))
+    return LearningCurve(counts, data.measure, *data.error(np.array([training, held_out])))
 
 
 def _drawn(data: Data, train: np.ndarray, random: np.random.RandomState) -> np.ndarray:

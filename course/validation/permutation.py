@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from itertools import islice, tee
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -10,8 +10,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from course import inputs
-from course.fits.many import Task
-from course.tables import Tabular, figure
+from course.tables import Axes, Tabular, three_digits
 from course.validation.candidates import Candidates
 from course.validation.data import Data
 from course.validation.progress import progress
@@ -20,7 +19,7 @@ from course.validation.rules import FoldLosses
 
 @dataclass(frozen=True, repr=False, eq=False)
 class PermutationTest(Tabular):
-    measure: str  # "RMSE", or "error rate" for a classifier
+    measure: str  # "RMSE" or, for a classifier, "error rate" or "balanced error"
     observed: float  # the cross-validated error with the real y
     shuffled: np.ndarray  # and with each shuffled y
 
@@ -36,9 +35,9 @@ class PermutationTest(Tabular):
         return pd.DataFrame({f"cross-validated {self.measure}": errors}, names)
 
     def _headline(self) -> str:
-        return f"p = {figure(self.p_value)} from {len(self.shuffled)} shuffles"
+        return f"p = {three_digits(self.p_value)} from {len(self.shuffled)} shuffles"
 
-    def plot(self, ax: Any = None, *, unit: str = "") -> Any:
+    def plot(self, ax: Axes | None = None, *, unit: str = "") -> Axes:
         from course import plots
 
         xlabel = plots.with_unit(f"cross-validated {self.measure}", unit)
@@ -49,13 +48,14 @@ def permutation_test(
     model: Any,
     X: Any,
     y: ArrayLike,
-    cv: Any = 5,
+    cv: Any = None,
     groups: ArrayLike | None = None,
     *,
     n_permutations: int = 199,
     rule: str | None = None,
     parameter: str | None = None,
     values: Iterable[Any] | None = None,
+    balanced: bool = False,
     seed: int = 0,
 ) -> PermutationTest:
     """Cross-validate with the real y and with many shuffles of it, repeating every step.
@@ -63,30 +63,26 @@ def permutation_test(
     The steps of a pipeline are always refitted. Given a `rule` ("min" or "one_se"), or a
     `parameter` with `values`, the complexity is chosen afresh for every shuffle too. That keeps
     the p-value fair, but `observed` is then optimistic: take the error from `double_cv`.
+    `balanced` makes each class count alike, so that skill on a rare one shows.
     """
-    data = Data.checked(model, X, y, groups)
-    choosing = rule is not None or parameter is not None or values is not None
-    candidates = Candidates.of(model, parameter, values) if choosing else Candidates(model)
+    data = Data.checked(model, X, y, groups, balanced)
+    is_one = hasattr(model, "fit") and rule is None and parameter is None and values is None
+    candidates = Candidates.only(model) if is_one else Candidates.of(model, parameter, values)
     n_runs = inputs.whole_number(n_permutations, "n_permutations", 1) + 1
-    real_folds = list(data.folds(cv, seed))
+    real_folds = data.folds(cv, seed)
     # Folds that were stratified on the real classes would favour them over a shuffle.
     refold = data.classification and not isinstance(cv, Iterable)
+    shortcuts = candidates.shortcuts(data, n_runs * len(real_folds))
 
-    def runs() -> Iterator[list[Task]]:
-        yield [Task(*split, data.y) for split in real_folds]
-        for rows in islice(shuffles(data.y, data.groups, seed), n_permutations):
-            shuffle = replace(data, y=data.y[rows])
-            folds = shuffle.folds(cv, seed) if refold else real_folds
-            yield [Task(*split, shuffle.y) for split in folds]
+    def error_with(y: np.ndarray) -> float:
+        run = replace(data, y=y)
+        folds = run.folds(cv, seed) if refold else real_folds
+        losses = FoldLosses.of(run, folds, candidates.predict(run, folds, shortcuts=shortcuts))
+        return float(data.error(np.mean(losses.pooled()[losses.choose(rule or "min")])))
 
-    to_fit, to_score = tee(runs())
-    done = candidates.predict(data.X, (task for run in to_fit for task in run))
-    errors = []
-    for run in progress(to_score, n_runs, "Shuffles"):
-        losses = FoldLosses.of(data, islice(done, len(run)))
-        errors.append(data.error(np.mean(losses.pooled()[losses.choose(rule or "min")])))
-    next(done, None)  # lets the stream end, and give any warning that it has
-    return PermutationTest(data.measure, float(errors[0]), np.array(errors[1:]))
+    orders = progress(islice(shuffles(data.y, data.groups, seed), n_runs - 1), n_runs, "Shuffles")
+    shuffled = np.array([error_with(data.y[rows]) for rows in orders])
+    return PermutationTest(data.measure, error_with(data.y), shuffled)
 
 
 def shuffles(y: np.ndarray, groups: np.ndarray | None, seed: int) -> Iterator[np.ndarray]:

@@ -1,13 +1,14 @@
 """The two rules that choose a complexity from its cross-validated losses."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from course import inputs
-from course.fits.many import Task
+from course.splits.folds import Split, held_out_rows
 from course.validation.data import Data
+from course.validation.held_out import fold_means
 
 RULES = ("min", "one_se")
 
@@ -19,16 +20,14 @@ class FoldLosses(NamedTuple):
     sizes: np.ndarray
 
     @classmethod
-    def of(cls, data: Data, done: Iterable[tuple[Task, np.ndarray]]) -> "FoldLosses":
-        sums, sizes = [], []
-        for task, predicted in done:
-            sums.append(data.losses(task.y[task.test], predicted).sum(axis=1))
-            sizes.append(predicted.shape[1])
-        return cls((np.array(sums).T / sizes).T, np.array(sizes))
+    def of(cls, data: Data, folds: Sequence[Split], predicted: np.ndarray) -> "FoldLosses":
+        """`predicted` has a row for each candidate, with one fold's predictions after another."""
+        rows, sizes = held_out_rows(folds)
+        return cls(fold_means(data.losses(rows, predicted), sizes, axis=1), sizes)
 
     def pooled(self) -> np.ndarray:
         """The mean loss of each candidate, over all held-out rows."""
-        return self.means.T.dot(self.sizes).T / self.sizes.sum()
+        return (self.means.T * self.sizes).sum(axis=-1).T / self.sizes.sum()
 
     def choose(self, rule: str) -> int:
         """The position of the candidate that the rule picks. Responses count alike."""

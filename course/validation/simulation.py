@@ -7,11 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from sklearn.base import clone
 
 from course import inputs
-from course.fits.many import Task
-from course.tables import Tabular
-from course.validation.candidates import Candidates
+from course.tables import Axes, Tabular
 from course.validation.progress import progress
 
 
@@ -46,7 +45,7 @@ class BiasVariance(Tabular):
     def _headline(self) -> str:
         return f"Over {len(self.predictions)} simulated training sets"
 
-    def plot(self, ax: Any = None) -> Any:
+    def plot(self, ax: Axes | None = None) -> Axes:
         """The fan of fits round the truth or, with several variables, the parts as bars."""
         from course import plots
 
@@ -79,7 +78,8 @@ def bias_variance(
     train, test = np.split(np.arange(len(X)), [len(x)])
 
     random = np.random.RandomState(seed)
-    runs = range(inputs.whole_number(repeats, "repeats", 2))
-    tasks = (Task(train, test, exact + random.normal(0, noise_sd, len(X))) for _ in runs)
-    done = progress(Candidates(model).predict(X, tasks), repeats, "Simulations")
-    return BiasVariance(X[test], exact[test], np.array([fit[0] for _, fit in done]), noise_sd**2)
+    predictions = []
+    for _ in progress(range(inputs.whole_number(repeats, "repeats", 2)), repeats, "Simulations"):
+        measured = exact + random.normal(0, noise_sd, len(X))
+        predictions.append(clone(model).fit(X[train], measured[train]).predict(X[test]).ravel())
+    return BiasVariance(X[test], exact[test], np.array(predictions), noise_sd**2)

@@ -7,8 +7,8 @@ import pytest
 from sklearn.compose import make_column_transformer
 from sklearn.datasets import load_wine
 from sklearn.impute import SimpleImputer
-from sklearn.linear_model import LinearRegression, RidgeCV
-from sklearn.model_selection import GroupKFold, KFold, LeaveOneOut, cross_val_predict
+from sklearn.linear_model import LinearRegression
+from sklearn.model_selection import GridSearchCV, GroupKFold, KFold, LeaveOneOut, cross_val_predict
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
@@ -50,9 +50,22 @@ def test_groups_close_the_leak(cv):
     assert cross_validate(KNeighborsRegressor(1), x, y, cv=cv, groups=GROUPS).mae > 0.3
 
 
-def test_a_model_with_folds_of_its_own_is_said_to_ignore_the_groups():
-    with pytest.warns(UserWarning, match="double_cv"):
-        cross_validate(make_pipeline(RidgeCV()), X, Y, groups=GROUPS)
+@pytest.mark.parametrize("wrap", [make_pipeline, lambda model: model])
+def test_a_model_with_folds_of_its_own_keeps_the_groups_whole(wrap):
+    # A random level for each group: one neighbour wins if groups are cut, and many if they are not.
+    groups = np.repeat(np.arange(30), 3)
+    x, y = groups[:, None] * 1.0, np.random.default_rng(0).normal(size=30)[groups]
+    search = GridSearchCV(
+        KNeighborsRegressor(), {"n_neighbors": [1, 30]}, cv=KFold(5, shuffle=True)
+    )
+    many = cross_validate(KNeighborsRegressor(30), x, y, groups=groups)
+    assert cross_validate(wrap(search), x, y, groups=groups).rmse == pytest.approx(many.rmse)
+
+
+def test_a_model_that_takes_gaps_is_given_them():
+    model = DecisionTreeRegressor(random_state=0)
+    expected = cross_val_predict(model, GAPPY, Y, cv=KFold(4))
+    assert cross_validate(model, GAPPY, Y, cv=KFold(4)).predictions == pytest.approx(expected)
 
 
 def test_a_pipeline_reads_the_table_itself():
@@ -104,7 +117,7 @@ GAPPY = np.where(np.arange(69).reshape(23, 3) == 7, np.nan, X)
         ({"y": Y[:-1]}, "X has 23 rows, y has 22"),
         ({"groups": GROUPS[:5]}, "groups has 5"),
         ({"X": GAPPY}, "NaN .* 1 of its 69 values, first in row 2"),
-        ({"X": GAPPY, "model": DecisionTreeRegressor()}, "NaN .* first in row 2"),
+        ({"X": GAPPY, "model": KNeighborsRegressor()}, "NaN"),
         ({"cv": 24}, "24 folds from 23 rows"),
         ({"cv": 9, "groups": GROUPS}, "9 folds from 8 groups"),
         ({"cv": splits.kfold(23), "groups": GROUPS}, "ignore the groups"),

@@ -72,7 +72,7 @@ def test_groups_reach_both_loops(cv):
         ({"outer": KFold(4), "repeats": 3}, "3 repeats"),
         ({"inner": splits.kfold(30)}, "number of folds or a splitter"),
         ({"inner": 31}, "31 folds from 30 rows"),
-        ({"groups": np.arange(40) % 8}, "10 folds from 6 groups"),
+        ({"groups": np.arange(40) % 8, "inner": 10}, "10 folds from 6 groups"),
     ],
 )
 def test_bad_input_is_named(settings, message):
