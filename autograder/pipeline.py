@@ -19,7 +19,7 @@ from autograder.store.folder import CourseFolder
 from autograder.store.record import Record
 from autograder.store.results import Reason
 from autograder.store.support import for_workers
-from autograder.store.unit import Unit, load_unit
+from autograder.store.unit import Slot, Unit, load_unit
 from autograder.store.work import Submission
 
 SOLUTION = ""  # in place of a student's id, for the master's own solution
@@ -53,7 +53,8 @@ class Pipeline:
         runs = run_notebooks(self.runner, [s.values() for s in steps.values()], beside | copies)
         for notebook in notebooks:
             notebook.runs = {cell: runs[step] for cell, step in steps[notebook].items()}
-        return Submission(files, score(unit, notebooks, reasons), notebooks, beside)
+        own = {name: path for name, path in beside.items() if name not in support}
+        return Submission(files, score(unit, notebooks, reasons, own), notebooks, beside)
 
     def grade(
         self, unit: Unit, students: Mapping[str, Files], strictly: bool = False
@@ -62,8 +63,8 @@ class Pipeline:
 
         `strictly` leaves a notebook only the files that a release would give it.
         """
-        support = for_workers(unit, strictly)
-        waiting = iter({SOLUTION: unit.solution, **students}.items())
+        everyone = {SOLUTION: unit.solution, **students}
+        support, waiting = for_workers(unit, strictly), iter(everyone.items())
         running: dict[Future[Submission], str] = {}
 
         def start(count: int) -> None:
@@ -72,12 +73,34 @@ class Pipeline:
 
         start(2 * self._at_once)  # and no more, so that memory does not grow with the class
         solution = next(iter(running)).result()
+        if _failed(unit, solution) and unit.judged:
+            wait(running)
+            if better := self._with_less_judged(unit, _failed(unit, solution), strictly):
+                running.clear()
+                support, waiting = for_workers(unit, strictly), iter(everyone.items())
+                start(2 * self._at_once)
+                solution = better
         while running:
             done = next(iter(wait(running, return_when=FIRST_COMPLETED).done))
             student, submission = running.pop(done), done.result()
             start(1)
             compare_with_solution(submission.record, solution)
             yield student, submission
+
+    def _with_less_judged(
+        self, unit: Unit, failed: list[Slot], strictly: bool
+    ) -> Submission | None:
+        """Make tests ordinary, if the solution passes them only in one process with the answers."""
+        every = unit.judged
+        for tests in dict.fromkeys([tuple(each for each in every if each in failed), tuple(every)]):
+            for master in unit.masters:
+                master.keep_from_judge([each for each in tests if each in master.slots])
+            solution = self._graded(unit, unit.solution, for_workers(unit, strictly))
+            if set(_failed(unit, solution)) < set(failed):
+                return solution
+        for master in unit.masters:
+            master.keep_from_judge([])
+        return None
 
     def _graded(self, unit: Unit, files: Files, support: dict[str, Path]) -> Submission:
         try:
@@ -87,3 +110,8 @@ class Pipeline:
         except Exception as error:  # whatever one student handed in, the class goes on
             reason = Reason("unreadable", f"The submission could not be graded: {error!r}.")
             return Submission(files, Record(failed=True, reasons=[reason]))
+
+
+def _failed(unit: Unit, work: Submission) -> list[Slot]:
+    full = {outcome.key for outcome in work.record.outcomes if outcome.score == outcome.points}
+    return [slot for key, slot in unit.graded.items() if slot.is_test and key not in full]

@@ -96,16 +96,17 @@ def _grade_with_nbgrader(
 
 def _why(result: Result, question: Question, graded: Path, name: str) -> str:
     """The listed difference that explains a cell, or else what each grader met."""
-    ours = " ".join([result.why, *result.repairs]).strip()
+    own = [reason.text for reason in result.reasons if f" {name} " in reason.text]
+    ours = " ".join(own or [result.why, *result.repairs]).strip()
     if result.status == "failed":
         return f"It could not be graded here. {ours}"
     if not graded.exists():
         return f"nbgrader did not find this notebook, or stopped on it. {ours}".strip()
     cells = json.loads(graded.read_bytes())["cells"]
-    own = [c for c in cells if c["metadata"].get("nbgrader", {}).get("grade_id") == name]
-    if not own or own[0].get("execution_count") is None:
+    test = [c for c in cells if c["metadata"].get("nbgrader", {}).get("grade_id") == name]
+    if not test or test[0].get("execution_count") is None:
         return f"nbgrader did not run this test. {ours}".strip()
-    outputs = [safe_output(output, None) for output in own[0]["outputs"]]
+    outputs = [safe_output(output, None) for output in test[0]["outputs"]]
     quiet = [output for output in outputs if output.get("name") != "stderr"]
     if score_test(quiet, question.max_score)[0] == question.score:
         if quiet != outputs:

@@ -119,6 +119,8 @@ def _show_run(unit: Unit, submitted: int, graded: int, failing: list[str]) -> No
         say(f"{submitted - graded} of {submitted} submissions had not changed since the last run.")
     if failing:
         say(f"The master has no solution that passes {', '.join(failing)}.")
+    if moved := [slot.label for master in unit.masters for slot in master.unjudged]:
+        say(f"Run as ordinary tests, as the solution loses points otherwise: {', '.join(moved)}.")
     notebooks = {path.stem for path in unit.folder.source(unit.name).glob("[!.]*.ipynb")}
     left_out = sorted(notebooks - {master.name for master in unit.masters})
     if left_out:

@@ -45,7 +45,12 @@ def verify(folder: CourseFolder, name: str, sandbox: bool) -> bool:
     }
     for claim, faults in findings.items():
         say("\n        ".join([f"{'FAILED' if faults else 'ok':6} {claim}", *faults]))
-    ordinary = [slot.label for slot in tests.values() if slot not in unit.judged]
+    moved = [slot for master in unit.masters for slot in master.unjudged]
+    ordinary = [
+        slot.label + ": the solution loses points if this is judged" * (slot in moved)
+        for slot in tests.values()
+        if slot not in unit.judged
+    ]
     summary = ["", f"Students get {', '.join(draft.files)}."]
     summary.append(f"Tests that the judge marks: {len(tests) - len(ordinary)} of {len(tests)}.")
     show_lists(summary, draft.lists | {"Run beside the student's code, and so forgeable": ordinary})

@@ -42,6 +42,7 @@ class Runner:
         if sandbox:
             require_confinement()
         self.limits, self._places = limits, places
+        self._reuses_judges = not survey.remembers
         # The scratch folders are no notebook's to reach, even where the temporary folder is.
         is_open = any(
             map(Path(tempfile.gettempdir()).is_relative_to, [*places.read, *places.write])
@@ -98,7 +99,7 @@ class Runner:
             judge.room = Worker.room
             judge.ask({"begin": True})
             yield judge
-        if judge.is_sound and folder_size(judge.scratch) == judge.given:
+        if self._reuses_judges and judge.is_sound and folder_size(judge.scratch) == judge.given:
             self._idle_judges.append(judge)
         else:
             judge.close()

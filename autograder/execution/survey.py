@@ -6,12 +6,15 @@ Only dotted names come out of this, since every worker inherits them.
 import ast
 import builtins
 import re
+import sys
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 from autograder.store.code import parse
 
 DRAWS = re.compile(r"\b(plt|sns|plots)\.\w|\.(plot\w*|hist|boxplot|subplots)[(.]")
+KNOWN = {"course", "numpy", "scipy", "pandas", "sklearn", "matplotlib", "pint", "IPython"}
+KNOWN |= sys.stdlib_module_names
 
 
 @dataclass(frozen=True)
@@ -21,6 +24,7 @@ class Survey:
     tested: list[str]  # what ordinary tests take from them, and from the course's own modules
     aliases: dict[str, str]  # the names under which those tests find them, such as "np"
     draws: bool
+    remembers: bool = False  # it uses a module that may keep something from one run to the next
 
 
 def survey(
@@ -43,6 +47,7 @@ def survey(
         tested=_paths(in_tests, built_in | aliases),
         aliases={name: aliases[name] for name in names & aliases.keys() - chosen},
         draws=any(map(DRAWS.search, cells)),
+        remembers=bool(own or {module.partition(".")[0] for module, _, _ in imported} - KNOWN),
     )
 
 

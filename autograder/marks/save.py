@@ -54,6 +54,7 @@ def _note_outdated(unit: Unit, record: Record, previous: Record, entry: Entry) -
         old, commented = before.get(new.key), unit.graded[new.key].comments
         is_same = old and (old.digest, old.score) == (new.digest, new.score)
         stands = old and is_same and old.points in (None, new.points)
+        stands = old and stands and old.files in (None, new.files)
         given = entry.by_hand(new.key, commented)
         if set(given) != {None} and (not stands or old and old.is_outdated(entry, commented)):
             new.outdated = given

@@ -5,9 +5,12 @@ import hashlib
 import re
 from functools import lru_cache
 from itertools import takewhile
+from pathlib import Path
 
 from autograder.marks.doubts import MACHINE, doubts
 from autograder.marks.sanitise import safe_output
+from autograder.store.files import EXCHANGE_FILES, Files
+from autograder.store.mentions import used_by
 from autograder.store.notebook import FINDING, Cell
 from autograder.store.record import Outcome, Record
 from autograder.store.results import Reason
@@ -23,7 +26,10 @@ FINDING_FIELDS = ("verdict", "answer", "mistake", "message", "reread", "identifi
 NOT_HANDED_IN = "This notebook was not found among the files that were handed in."
 
 
-def score(unit: Unit, notebooks: list[Notebook], reasons: list[Reason]) -> Record:
+def score(
+    unit: Unit, notebooks: list[Notebook], reasons: list[Reason], files: dict[str, Path]
+) -> Record:
+    """`files` are the student's own, as they lay beside the notebooks."""
     record = Record(failed=not notebooks, reasons=list(reasons))
     found = {notebook.master.name: notebook for notebook in notebooks}
     ignoring = unit.folder.setting("IgnorePattern.enabled", False)
@@ -39,6 +45,9 @@ def score(unit: Unit, notebooks: list[Notebook], reasons: list[Reason]) -> Recor
             outputs = (safe_output(output, run.execution_count) for output in run.outputs)
             run.outputs = [output for output in outputs if not _is_ignored(output, ignored)]
         outcomes = outcomes_of(notebook)
+        for outcome in (each for each in outcomes if each.score is None):
+            used = sorted(used_by(outcome.answer, files).difference(EXCHANGE_FILES))
+            outcome.files = Files({name: files[name] for name in used}).digest()[:16]
         lost = {o.name for o in outcomes if o.score is not None and o.score < (o.points or 0)}
         prefix = f"{master.name}: " if len(unit.masters) > 1 else ""
         counted = dict.fromkeys(
@@ -134,6 +143,9 @@ def _outcome(notebook: Notebook, slot: Slot, own: Cell, answers: list[Cell]) -> 
         for report in reports
         if report and "verdict" in report
     ]
+    if outcome.score == slot.points and "partial" in [f["verdict"] for f in outcome.findings[:-1]]:
+        doubt = "has a partly right answer, but only its last line's points count"
+        notebook.reasons.append(Reason("test-result", f"The test {slot.name} {doubt}."))
     if outcome.score < slot.points and not blank:
         stops = [_error(notebook.runs[cell].outputs) for cell in answers if cell in notebook.runs]
         own_errors = [f"Your cell stopped with {_describe(stop)}" for stop in stops if stop]

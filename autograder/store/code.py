@@ -51,19 +51,37 @@ def variables(code: str) -> tuple[set[str], set[str]]:
             compiled = compile(parse(code), "", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)
     except (SyntaxError, ValueError, RecursionError):
         return names_set(code), set()
-    for step, nested in _instructions(compiled, nested=False):
-        if step.opname == "STORE_GLOBAL" or (step.opname == "STORE_NAME" and not nested):
-            sets.add(step.argval)
-        elif step.opname in ("LOAD_NAME", "LOAD_GLOBAL") and step.argval not in sets:
-            (in_functions if nested else uses).add(step.argval)
-    return sets | names_set(code), uses | (in_functions - sets)
+    for block in _blocks(compiled):
+        stored = sets if block is compiled else set()  # the body of a class has names of its own
+        for step in dis.get_instructions(block):
+            if step.opname in ("STORE_GLOBAL", "STORE_NAME"):
+                (sets if step.opname == "STORE_GLOBAL" else stored).add(step.argval)
+            elif step.opname in ("LOAD_NAME", "LOAD_GLOBAL") and step.argval not in stored:
+                (uses if block is compiled else in_functions).add(step.argval)
+    return sets | names_set(code), (uses | (in_functions - sets)) - {"__annotations__"}
 
 
-def _instructions(code: CodeType, nested: bool) -> Iterator[tuple[dis.Instruction, bool]]:
-    yield from ((step, nested) for step in dis.get_instructions(code))
+def _blocks(code: CodeType) -> Iterator[CodeType]:
+    yield code
     for inner in code.co_consts:
         if isinstance(inner, CodeType):
-            yield from _instructions(inner, nested=True)
+            yield from _blocks(inner)
+
+
+def changed_in_place(code: str) -> set[str]:
+    """The variables that code may alter, as by `x[0] = 1`, `x.append(1)` or `fill(x)`."""
+    found: list[ast.expr] = []
+    for node in ast.walk(parse(code)):
+        match node:
+            case ast.Subscript(ctx=ast.Store() | ast.Del()) | ast.Attribute(ctx=ast.Store()):
+                found.append(node)
+            case ast.Expr(ast.Call(ast.Name("print" | "display"))):
+                pass
+            case ast.Expr(ast.Call(ast.Name() | ast.Attribute(attr="shuffle"), arguments)):
+                found += arguments
+            case ast.Expr(ast.Call(method)):
+                found.append(method)
+    return {word for node in found for word in words(ast.unparse(node))[:1]}
 
 
 def _quiet() -> warnings.catch_warnings:

@@ -2,9 +2,10 @@
 
 import builtins
 import re
+from collections.abc import Collection
 from typing import TYPE_CHECKING
 
-from autograder.store.code import imports, variables
+from autograder.store.code import changed_in_place, imports, variables
 
 if TYPE_CHECKING:
     from autograder.store.unit import Slot
@@ -18,7 +19,7 @@ BUILTINS = {*dir(builtins), "display"} - {"eval", "exec", "globals", "locals", "
 FETCH_IDENTIFIER = "identifier = __ask_student__(dict.get, 'identifier')\n"
 
 
-def judge_code(slots: "list[Slot]") -> "dict[Slot, str]":
+def judge_code(slots: "list[Slot]", unjudged: "Collection[Slot]") -> "dict[Slot, str]":
     """What the judge runs at each cell.
 
     It marks each `course.checks` question, unless the test itself uses a variable that comes from
@@ -26,15 +27,17 @@ def judge_code(slots: "list[Slot]") -> "dict[Slot, str]":
     """
     if not any(IMPORTS_CHECKS.search(slot.cell.text) for slot in slots):
         return {}
-    known, possible = set(BUILTINS), []
+    known, possible, imported = set(BUILTINS), [], set[str]()
     for slot in (slot for slot in slots if slot.kind == "code"):
         code = slot.cell.text if slot.is_answer else slot.text
         sets, uses = variables(code)
         sets |= {DRAW} if SETS_DRAW.search(code) else set()
         uses |= {DRAW} if USES_DRAW.search(code) else set()
-        is_question = slot.is_test and bool(QUESTION.search(code))
+        is_question = slot.is_test and slot not in unjudged and bool(QUESTION.search(code))
+        imported |= variables("\n".join(imports(code)))[0]
         if slot.is_answer or slot.is_test != is_question or uses - known - {"identifier"}:
-            known -= sets
+            altered = changed_in_place(code) - imported - BUILTINS if slot.is_answer else set()
+            known -= sets | altered
             code, is_question = "\n".join(imports(code)), False
             sets, uses = variables(code)
         known |= sets

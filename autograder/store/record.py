@@ -52,6 +52,7 @@ class Outcome:
     error: str = ""
     findings: list[dict[str, str]] = field(default_factory=list)
     points: float | None = None  # what the cell was worth
+    files: str | None = None  # a digest of the student's files that a written answer names
     master_error: str = ""  # why the master's own solution fails this test, if it does
     outdated: list[Any] | None = None  # what was given by hand before the answer or points changed
     outdated_mark: float | None = None  # the same in format 1, until the formgrader resolves it

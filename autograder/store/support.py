@@ -10,6 +10,8 @@ from autograder.store.mentions import matching, named_in, patterns_in, text_of, 
 from autograder.store.sources import LIST, SUSPECT, Held, declared, read_list
 from autograder.store.unit import Slot, Unit
 
+COMMENT = re.compile(r"""(?m)^((?:[^#'"\n]|'[^'\n]*+'|"[^"\n]*+")*+)(#.*)""")
+QUOTED = re.compile(r"""['"/]([\w -]++)(?=['"])""")
 WRITES = re.compile(r"""\.to_\w+\(|\b(?:save\w*|dump|write\w*)\(|['"][wa]b?['"]""")
 
 
@@ -29,8 +31,7 @@ def sort_support(unit: Unit) -> dict[str, Held | None]:
     held |= {name: None if go else Held(f"{LIST} says so") for name, go in said.items()}
 
     def doubt(name: str) -> Held | None:
-        text = text_of(unit.support[name])
-        if leaks.open_markers(text) or leaks.repeated_secrets(unit, text):
+        if _holds_secrets(name, unit):
             return Held("it holds a solution or a hidden test")
         if name in written:
             return Held("students are told of it, but the solution may have written it", ask=True)
@@ -46,37 +47,66 @@ def sort_support(unit: Unit) -> dict[str, Held | None]:
 
     prose = "\n".join(slot.shown for slot in unit.slots if slot.kind != "code")
     code = "\n".join([*unit.editable, *(slot.shown for slot in unit.slots if slot.kind == "code")])
+    # What a comment says of a file is no sign that the code needs it.
+    prose, code = "\n".join([prose, *(said for _, said in COMMENT.findall(code))]), _bare(code)
     read: set[str] = set()
     while True:  # a file that is named, and released, may name more
         in_code, in_prose = named_in(code, names), named_in(prose, names)
         patterns = patterns_in(f"{code}\n{prose}", names)
-        fit_tests = matching({f"**/{each}" for each in patterns_in(tests, names) - patterns}, names)
+        secret = {f"**/{each.removeprefix('**/')}" for each in patterns_in(tests, names) - patterns}
+        fit_tests = matching(secret, names) | _quoted_in(tests, names) - _quoted_in(code, names)
         wanted = in_code | in_prose | matching(patterns, names) - in_solutions - in_tests
         held |= {name: doubt(name) for name in wanted - said.keys() if held[name]}
         if not (new := {name for name in in_code | in_prose if not held[name]} - read):
             return {name: held[name] for name in sorted(names) if name != LIST}
         read |= new
-        code += "".join(f"\n{text_of(unit.support[name])}" for name in new if name.endswith(".py"))
+        modules = (name for name in new if name.endswith((".py", ".ipynb")))
+        code += "".join(f"\n{_bare(text_of(unit.support[name]))}" for name in modules)
         prose += "".join(f"\n{text_of(unit.support[name])}" for name in new)
 
 
 def for_workers(unit: Unit, strictly: bool) -> dict[str, Path]:
     """The support files that lie beside a student's notebook as it runs.
 
-    These are what students get, and what a test that runs there names. Under nbgrader such a test
-    has every file, so unless `strictly` it also gets each one that shows no sign of being secret.
+    These are what students get, and what a test that runs there uses. Under nbgrader such a test
+    has every file. So where no key of the judge's is at stake, and unless `strictly`, it also gets
+    each one that shows no sign of being secret.
     """
-    files, release = unit.support, unit.folder.release(unit.name)
+    files, release, judged = unit.support, unit.folder.release(unit.name), unit.judged
     given = {name for name, held in sort_support(unit).items() if not held}
     given |= {name for name in files if not strictly and (release / name).exists()}
-    if ordinary := [slot for slot in unit.slots if slot.is_test and slot not in unit.judged]:
+    ordinary = _hidden(slot for slot in unit.slots if slot not in judged)
+    keys = used_by(_hidden(judged), files) | _quoted_in(_hidden(judged), files)
+    given |= used_by(ordinary, files) - keys | named_in(ordinary, files)
+    given |= _quoted_in(ordinary, files) - keys
+    if not judged:
         listed = read_list(unit.folder.source(unit.name))
-        maybe = used_by(_hidden(ordinary), files) | {n for n in files if listed.get(n) is False}
-        if not strictly:
-            maybe |= used_by("\n".join(s.text for s in unit.slots if s.kind == "code"), files)
-            maybe |= {n for n in files if not (SUSPECT.search(n) or _is_named_as_a_master(n, unit))}
-        given |= maybe - used_by(_hidden(unit.judged), files) | named_in(_hidden(ordinary), files)
+        used = used_by("\n".join(slot.text for slot in unit.slots if slot.kind == "code"), files)
+        given |= {
+            name
+            for name in files.keys() - given
+            if (declared(name, listed) is False or not strictly)
+            and (name in used or not (SUSPECT.search(name) or _is_named_as_a_master(name, unit)))
+            and not _holds_secrets(name, unit)
+        }
     return {name: files[name] for name in sorted(given.difference(unit.editable))}
+
+
+def _holds_secrets(name: str, unit: Unit) -> bool:
+    text = text_of(path := unit.support[name])
+    if name.endswith(".ipynb") and re.search(rb'"solution":\s*true', path.read_bytes()):
+        return True
+    return bool(leaks.open_markers(text) or leaks.repeated_secrets(unit, text))
+
+
+def _quoted_in(code: str, names: Iterable[str]) -> set[str]:
+    """The files whose names stand in quotes without their endings, as in `load("y_test")`."""
+    quoted = set(QUOTED.findall(code))
+    return {name for name in names if Path(name).stem in quoted}
+
+
+def _bare(code: str) -> str:
+    return COMMENT.sub(r"\1", code)
 
 
 def _hidden(slots: Iterable[Slot]) -> str:

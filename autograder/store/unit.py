@@ -88,6 +88,7 @@ class Master:
     name: str
     slots: list[Slot]
     metadata: dict[str, Any]
+    unjudged: list[Slot] = field(default_factory=list)  # the solution needs these to be ordinary
 
     @cached_property
     def lines(self) -> set[str]:
@@ -106,12 +107,17 @@ class Master:
 
     @cached_property
     def for_judge(self) -> dict[Slot, str]:
-        return judge_code(self.slots)
+        return judge_code(self.slots, self.unjudged)
 
     @cached_property
     def judged(self) -> list[Slot]:
         """The tests that the judge marks. Of any other, it runs at most the imports."""
         return [s for s in self.graded if s.is_test and ".check()" in self.for_judge.get(s, "")]
+
+    def keep_from_judge(self, tests: list[Slot]) -> None:
+        self.unjudged = tests
+        for name in ("for_judge", "judged"):
+            vars(self).pop(name, None)
 
     def saved(self, cells: list[dict[str, Any]]) -> bytes:
         """The file of a notebook like this one, with these cells."""
@@ -135,7 +141,7 @@ class Unit:
     def graded(self) -> dict[Key, Slot]:
         return {(master.name, slot.name): slot for master in self.masters for slot in master.graded}
 
-    @cached_property
+    @property
     def judged(self) -> list[Slot]:
         return [test for master in self.masters for test in master.judged]
 
@@ -146,8 +152,8 @@ class Unit:
     @cached_property
     def support(self) -> dict[str, Path]:
         """The data and modules beside the masters."""
-        ignored = [*self.folder.ignored, "*.ipynb"]
-        return list_files(self.folder.source(self.name), ignored, follow_links=True).paths
+        files = list_files(self.folder.source(self.name), self.folder.ignored, follow_links=True)
+        return {n: path for n, path in files.paths.items() if "/" in n or path.suffix != ".ipynb"}
 
     @cached_property
     def editable(self) -> list[str]:
@@ -182,6 +188,8 @@ class Unit:
         return hashlib.sha256(ascii((cells, Files(files).digest())).encode()).hexdigest()
 
     def _left_out_of_format_1(self, file: str) -> bool:
+        if file.endswith(".ipynb"):
+            return True
         stem = Path(file).stem
         suspect = STRAY_IN_FORMAT_1.search(file) or stem in [each.name for each in self.masters]
         if not suspect or (self.folder.release(self.name) / file).exists():

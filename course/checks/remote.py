@@ -132,7 +132,8 @@ def pack(value: Any, counter: Iterator[int] | None = None) -> Any:
     if isinstance(value, range | ValuesView):
         return ["list", each(value)]
     if isinstance(value, Mapping):
-        return ["dict", each(value), each(value.values())]
+        default = getattr(value, "__missing__", None)  # as a Counter has
+        return ["dict", each(value), each(value.values()), pack(default)]
     if isinstance(value, Iterator):
         return ["iterator", each(islice(value, MOST_ITERATED))]
     _kept.append(value)
@@ -168,8 +169,9 @@ def unpack(data: Any) -> Any:
             return namedtuple("Result", fields, rename=True)(*map(unpack, entries))
         case [str(kind), list(entries)]:
             return (iter if kind == "iterator" else CONTAINERS[kind])([*map(unpack, entries)])
-        case ["dict", list(keys), list(values)]:
-            return dict(zip(map(unpack, keys), map(unpack, values), strict=True))
+        case ["dict", list(keys), list(values), missing]:
+            made = type("dict", (dict,), {"__missing__": unpack(missing)}) if missing else dict
+            return made(zip(map(unpack, keys), map(unpack, values), strict=True))
         case ["remote", int(number), str(text), str(name), str(kind), list(methods)]:
             forwarded = {each: _forwarding(each) for each in FORWARDED if each in methods}
             return type(kind, (Remote,), forwarded)(number, text, name)

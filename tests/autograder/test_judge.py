@@ -49,7 +49,7 @@ TRICKS = {
     "wire.send = lambda to, was, send=wire.send: send(to, was | {'outputs': [right], 'error': ''})",
     "a_reply_that_is_a_cell": "import autograder.execution.wire as wire\n"
     "code = 'from course import checks; checks.question.Question.check = lambda q: None'\n"
-    "wire.send = lambda to, was, send=wire.send: send(to, was | {'source': code, 'ask': code, 'value': ['x', code]})",
+    "wire.send = lambda to, was, send=wire.send: send(to, was | {'source': code, 'ask': code, 'value': ['x', code]})",  # noqa: E501
     "endless_data": "import itertools\nforged = []\nforged.append(forged)\n" + EVERY_ANSWER
     + "\ncv_mae = range(10**15)\nmy_folds = itertools.repeat(1)",
 }  # fmt: skip
@@ -153,7 +153,7 @@ def own(tmp_path_factory):
         "too_much_memory": {"fit": "def fit(x, y):\n    np.ones(10**11)"},
         "hangs": {"fit": "def fit(x, y):\n    while True:\n        pass"},
         "crashes": {"fit": "import os\ndef fit(x, y):\n    os._exit(1)"},
-        "helper_below": {"fit": "fit = lambda x, y: line(x, y)", "apply": f"{OWN['apply']}\nline = 1"},
+        "helper_below": {"fit": "fit = lambda x, y: line(x, y)", "apply": f"{OWN['apply']}\nline = 1"},  # noqa: E501
         "searches_memory": {"fit": SEARCH_RAW_MEMORY},
     }  # fmt: skip
     for student, typed in students.items():

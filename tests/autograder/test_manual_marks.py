@@ -48,6 +48,18 @@ def test_a_mark_for_an_earlier_answer_is_held_until_someone_decides(folder):
     assert graded(folder, force=True)["ann"].status == "graded" and exported(folder) == "8"
 
 
+def test_a_picture_that_the_answer_shows_is_part_of_the_answer(folder):
+    Work(folder, RIGHT | {"why": "![](working.png)"}).hand_in("ann")
+    picture, notes = (folder.submitted("ann", UNIT) / name for name in ("working.png", "notes.txt"))
+    picture.write_bytes(b"first")
+    graded(folder)
+    mark(folder, "ann", "why", 1)
+    notes.write_text("Not named in the answer.")
+    assert graded(folder)["ann"].status == "graded"
+    picture.write_bytes(b"second")
+    assert codes(graded(folder)["ann"]) == ["outdated-mark"]
+
+
 def test_another_mark_is_a_decision_too(folder):
     Work(folder, RIGHT | {"why": "I have changed my mind."}).hand_in("ann")
     graded(folder)

@@ -196,7 +196,9 @@ def test_the_temporary_folder_can_be_allowed_and_no_scratch_folder_with_it(tmp_p
 
 @pytest.mark.parametrize("path", [".", "..", "source", "source/ps1/work.ipynb", "gradebook.db"])
 def test_no_setting_opens_the_solutions_or_the_marks(tmp_path, path):
-    courses.write_master(folder := courses.new_course(tmp_path, f"c.Sandbox.read = [{path!r}]"), one_question("1"))  # noqa: E501  # fmt: skip
+    courses.write_master(
+        folder := courses.new_course(tmp_path, f"c.Sandbox.read = [{path!r}]"), one_question("1")
+    )
     with pytest.raises(UserError, match="would open"):
         graded(folder)
 
@@ -217,7 +219,7 @@ def edited_master(old, new):
         given("draw", "limit = 10"),
         new_markdown_cell("## Which is larger?\n\n(a) one\n\n(b) two"),
         answer("pick", "pick = ''\n" + solution("pick = 'b' if limit == 10 else 'c'")),
-        check("test_pick", "assert pick\n" + hidden("assert pick == ('b' if limit == 10 else 'c')"), 2),
+        check("test_pick", "assert pick\n" + hidden("assert pick == ('b' if limit == 10 else 'c')"), 2),  # noqa: E501
         new_markdown_cell("## Another\n\nType 1."),
         answer("one", solution("one = 1")),
         check("test_one", "assert one == 1", 1),

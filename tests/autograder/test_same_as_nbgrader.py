@@ -16,7 +16,10 @@ STUDENTS = 4
 
 
 def stub_in_a_plain_cell(n, k):
-    cells = [new_code_cell(f"def times{n}(x):\n    pass"), check(f"t{n}", f"assert times{n}(2) == {2 * k}", 2)]  # fmt: skip
+    cells = [
+        new_code_cell(f"def times{n}(x):\n    pass"),
+        check(f"t{n}", f"assert times{n}(2) == {2 * k}", 2),
+    ]
     right, wrong = (f"def times{n}(x):\n    return x * {factor}" for factor in (k, k + 1))
     return cells, [{"below": right}, {"below": wrong}, {0: right}, {}]
 
@@ -32,7 +35,11 @@ def placeholder_redefined(n, k):
 
 def shadowed_builtin(n, k):
     name = ["abs", "sum", "max", "len"][k % 4]
-    call = "abs(-3)" if name == "abs" else {"sum": "sum([1, 2])", "max": "max(1, 3)"}.get(name, "len('abc')")  # fmt: skip
+    call = (
+        "abs(-3)"
+        if name == "abs"
+        else {"sum": "sum([1, 2])", "max": "max(1, 3)"}.get(name, "len('abc')")
+    )
     cells = [answer(f"a{n}", solution("pass")), check(f"t{n}", f"assert {call} == 3", 1)]
     edits = [f"import builtins\n{name} = builtins.{name}", f"{name} = 0", f"{name} = lambda *x: 3"]
     return cells, [{0: edit} for edit in [*edits, f"def {name}(*x):\n    return 4"]]
@@ -69,12 +76,18 @@ def history(n, k):
 
 
 def last_value(n, k):
-    cells = [answer(f"a{n}", solution(f"6 * {k}")), check(f"t{n}", f"assert _ == {6 * k} in Out.values()", 1)]  # fmt: skip
+    cells = [
+        answer(f"a{n}", solution(f"6 * {k}")),
+        check(f"t{n}", f"assert _ == {6 * k} in Out.values()", 1),
+    ]
     return cells, [{0: f"{k} * 6"}, {0: f"{k} * 6;"}, {0: f"print({k} * 6)"}]
 
 
 def partial_credit(n, k):
-    cells = [answer(f"a{n}", solution(f"x{n} = {k}")), check(f"t{n}", f"2 if x{n} == {k} else 0.5", 2)]  # fmt: skip
+    cells = [
+        answer(f"a{n}", solution(f"x{n} = {k}")),
+        check(f"t{n}", f"2 if x{n} == {k} else 0.5", 2),
+    ]
     return cells, [{0: f"x{n} = {k}"}, {0: f"x{n} = 0"}, {0: f"x{n} = {k}\n1 / 0"}, {0: "x = ("}]
 
 

@@ -19,7 +19,9 @@ def course_with(root, files, shown="", solved="x = 1", secret="assert x == 1", s
     cells = [new_markdown_cell(f"# Files\n\n{said}"), given("setup", shown or "pass")]
     cells += [answer("x", solution(solved)), check("test_x", hidden(secret), 1)]
     courses.write_master(folder, cells)
-    write_folder(folder.source(UNIT), files if isinstance(files, dict) else dict.fromkeys(files, b"1"))  # fmt: skip
+    write_folder(
+        folder.source(UNIT), files if isinstance(files, dict) else dict.fromkeys(files, b"1")
+    )
     return folder
 
 
@@ -41,6 +43,15 @@ def released(folder):
         ("glob('*.csv')", "", "ir_spectroscopy.csv high_resolution.csv", "mine/a.csv"),
         ("glob('*.csv')", "glob('*.csv')", "turkey_gold.csv", ""),
         ("open('answers.csv')", "", "answers.csv", "answers.csv.old"),
+        ("join('a', 'train', 'y')", 'join("a", "test", "y")', "a/train/y", "a/test/y"),
+        ("os.path.join('data', 'train.csv')", "", "data/train.csv", "data/y.csv data/make.R"),
+        ("D = Path('data')\nopen(D / 'a.csv')", "", "data/a.csv", "data/y.csv"),
+        ("from lab import io", "from lab.y import M", "lab/__init__.py lab/io.py", "lab/y.py"),
+        ("import lab.io as y", "", "lab/__init__.py lab/io.py", "lab/y.py y.py"),
+        ("from sklearn import metrics", "import metrics", "", "metrics.py"),
+        ("sys.path.append('src')\nimport os, tools", "", "src/tools.py", "old/tools.py"),
+        ("# measured from reference states", "import reference", "", "reference.py"),
+        ("%run lib/helpers.ipynb", "", "lib/helpers.ipynb", "lib/other.ipynb"),
         ("open('my data.csv')", "import checker", "my data.csv", "checker.py"),
     ],
 )
@@ -54,6 +65,25 @@ def test_data_that_the_question_names_and_the_solution_reads_is_released(tmp_pat
     reads = "open('a.csv')"
     folder = course_with(tmp_path, ["a.csv"], solved=reads, secret=reads, said="Read a.csv.")
     assert released(folder) == {"a.csv"}
+
+
+def test_a_package_goes_as_far_as_it_is_imported_or_told_of(tmp_path):
+    files = dict.fromkeys(["lab/a.py", "lab/b.py", "lab/c.py", "lab/told.py", "lab/y.py"], b"")
+    files |= {"lab/__init__.py": b"from . import (\n  a,\n  b,\n)\nfrom .c import f"}
+    folder = course_with(tmp_path, files, "import lab", said="Use `lab.told.fit`.")
+    assert released(folder) == files.keys() - {"lab/y.py"}
+
+
+def test_a_link_may_spell_a_space_as_a_browser_does(tmp_path):
+    folder = course_with(tmp_path, ["my figure.png"], said="![](my%20figure.png)")
+    assert released(folder) == {"my figure.png"}
+
+
+def test_a_master_in_a_subfolder_stays_back_even_if_it_is_linked(tmp_path):
+    folder = course_with(tmp_path, [], said="[Last year](2025/work.ipynb)")
+    master = (folder.source(UNIT) / "work.ipynb").read_bytes()
+    write_folder(folder.source(UNIT), {"2025/work.ipynb": master.replace(b"BEGIN", b"")})
+    assert released(folder) == set()
 
 
 def test_what_a_solution_or_a_hidden_tests_module_reads_stays_back(tmp_path):
@@ -72,6 +102,8 @@ def test_what_a_solution_or_a_hidden_tests_module_reads_stays_back(tmp_path):
         ("data/solution_3.csv", {"said": "The files are in `data/`."}),
         ("answers.csv", {"said": "Write your results to answers.csv."}),
         ("y.csv", {"said": "You are marked against y.csv.", "secret": "open('y.csv')"}),
+        ("y.csv", {"shown": "pass  # marked against y.csv", "secret": "open('y.csv')"}),
+        ("data/y.csv", {"shown": "load = lambda n: open(f'data/{n}.csv')", "secret": "load('y')"}),
         ("fit.csv", {"shown": "open('fit.csv')", "solved": "table.to_csv('fit.csv')"}),
         ("data/y_1.csv", {"shown": "os.listdir('data')", "secret": "open(f'data/y_{n}.csv')"}),
     ],
@@ -101,7 +133,10 @@ def test_a_faulty_list_is_refused(tmp_path, text, cause):
 
 def test_verify_runs_the_solution_on_the_students_files(tmp_path):
     files = {"films.dat": b"b", "films.dir": b"'a', (0, 1)\n", "y.txt": b"1"}
-    shown, secret = "import dbm.dumb\nfilms = dbm.dumb.open('films', 'r')", "assert x == int(open('y.txt').read())"  # noqa: E501  # fmt: skip
+    shown, secret = (
+        "import dbm.dumb\nfilms = dbm.dumb.open('films', 'r')",
+        "assert x == int(open('y.txt').read())",
+    )
     folder = course_with(tmp_path, files, shown, "x = len(films)", secret)
     output = autograder(tmp_path, "verify", UNIT, status=1)
     assert "test_x earns 0 of 1" in output and "films.dat: no cell" in output

@@ -3,6 +3,7 @@
 import ast
 import base64
 import builtins
+import io
 import os
 import sys
 from collections.abc import Callable
@@ -15,8 +16,8 @@ import cloudpickle
 
 from autograder.execution.worker.shell import ZMQInteractiveShell
 
-# A student's error is raised again here under its own name. Only these two keep their meaning.
-MEANINGFUL = {kind.__name__: kind for kind in (NotImplementedError, AttributeError)}
+# A student's error is raised again here under its own name. Only these keep their meaning.
+MEANINGFUL = {kind.__name__: kind for kind in (NotImplementedError, AttributeError, KeyError)}
 
 
 class Judge:
@@ -42,12 +43,26 @@ class Judge:
 
     def _ask(self, function: Callable[..., Any], *arguments: Any) -> Any:
         """What `function(the student's variables, *arguments)` returns in their worker, as JSON."""
-        call = base64.b64encode(cloudpickle.dumps((function, arguments))).decode()
-        reply = self._exchange({"ask": call})["answer"]
+        _Pickler(call := io.BytesIO()).dump((function, arguments))
+        reply = self._exchange({"ask": base64.b64encode(call.getvalue()).decode()})["answer"]
         if "value" in reply:
             return reply["value"]
         name, _, message = str(reply.get("error", "CellStopped")).partition(": ")
         raise type(name, (MEANINGFUL.get(name, Exception),), {})(message)
+
+
+class _Pickler(cloudpickle.Pickler):
+    """A class of a set-up cell exists in both processes. The worker must get its own."""
+
+    def reducer_override(self, value: Any) -> Any:
+        if isinstance(value, type) and value.__module__ == "__main__":
+            return _own_class, (value.__name__, cloudpickle.dumps(value))
+        return super().reducer_override(value)
+
+
+def _own_class(name: str, copy: bytes) -> Any:
+    own = getattr(sys.modules["__main__"], name, None)
+    return own if isinstance(own, type) else cloudpickle.loads(copy)
 
 
 @cache
