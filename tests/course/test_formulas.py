@@ -95,3 +95,50 @@ def test_features_agree_with_the_published_table():
 def test_formulas_do_not_wait_for_scikit_learn():
     code = "import sys, course.formulas; sys.exit('sklearn' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@pytest.mark.parametrize(
+    ("written", "same"),
+    [
+        ("CaSO4·0.5H2O", "CaSO4.5H"), ("CaSO4·½H2O", "CaSO4.5H"), ("CaSO4 · 1/2 H2O", "CaSO4.5H"),
+        ("3Al2O3·2SiO2", "Al6Si2O13"), ("CuSO4.H2O", "CuSO5H2"), ("CuSO4·5(H2O)", "CuSO9H10"),
+        ("K2SO4·Al2(SO4)3·24H2O", "K2Al2S4O40H48"), ("Fe9e-05Ni0.99991", "Fe0.00009Ni0.99991"),
+        ("Na0.3CoO2·1.3H2O", "Na0.3CoH2.6O3.3"), ("LiNi1/2Mn1/2O2", "LiNi0.5Mn0.5O2"),
+    ],
+)  # fmt: skip
+def test_adducts_fractions_and_exponents(written, same):
+    assert composition(written) == pytest.approx(composition(same))
+
+
+def test_thirds_reduce_exactly():
+    assert reduced_formula("LiNi1/3Mn1/3Co1/3O2") == "CoLi3MnNiO6"
+
+
+@pytest.mark.parametrize(
+    "formula",
+    ["Al2O3.2SiO2", "CuSO4.5(H2O)", "MgCl2.6NH3", "CaO.2Al2O3", "CuCO3.2Cu(OH)2", "Al2O3/13TiO2"]
+    + ["Na2O.Al2O3.6SiO2", "La0·7Sr0·3MnO3", "BF3.2CH3OH"],
+)
+def test_a_dot_that_could_mean_two_things_is_refused(formula):
+    with pytest.raises(ValueError, match="could"):
+        composition(formula)
+
+
+@pytest.mark.parametrize(
+    ("formula", "element", "amount"),
+    [
+        ("YBa2Cu3O6.5", "O", 6.5), ("Li5.5PS4.5Cl1.5", "S", 4.5), ("LaO0.5F0.5BiS2", "F", 0.5),
+        ("Li1.3Al0.3Ti1.7(PO4)3", "Ti", 1.7), ("CsPbBr1.5I1.5", "Br", 1.5),
+        ("(Fe0.5Co0.5)72.5B20Si4", "Fe", 36.25), ("CH1.8O0.5N0.2", "H", 1.8),
+    ],
+)  # fmt: skip
+def test_a_decimal_amount_is_not_taken_for_an_adduct(formula, element, amount):
+    assert composition(formula)[element] == amount
+
+
+@given(st.sampled_from(["Al2O3", "MgCl2", "CaO", "Ca3(PO4)2"]), st.integers(1, 24), st.data())
+def test_an_adduct_is_the_sum_of_its_parts_or_is_refused(host, count, data):
+    guest = data.draw(st.sampled_from(["H2O", "(H2O)", "NH3", "SiO2", "C2H5OH"]))
+    assert composition(f"{host}·{count}{guest}") == composition(f"{host}({guest}){count}")
+    with pytest.raises(ValueError, match="could"):
+        composition(f"{host}.{count}{guest}")
