@@ -168,3 +168,45 @@ def test_importing_a_package_is_not_calling_it(tmp_path, monkeypatch):
     question.expect(lambda n: 2 * n, cases=[(4,)])
     assert question.mark(lambda n: __import__("ready") and n + n).passed
     assert not question.mark(lambda n: __import__("ready").double(n)).passed
+
+
+# fmt: off
+REASONS = [
+    ", because…", " because it is a leak", ", a leak", " - a model that overfits", ", not a",
+    " because a and c are wrong", " since a test set was reused", " (a leak)", " is correct",
+    ". A model can't see new rows, e.g. at 25 °C", ", because d uses the test rows",
+    ") both a and c",
+]
+# fmt: on
+
+
+@pytest.mark.parametrize("reason", REASONS)
+@pytest.mark.parametrize("opening", ["", "I think ", "The answer is ", "Answer: "])
+def test_a_reason_does_not_change_a_choice(opening, reason):
+    assert Choice().read(f"{opening}b{reason}") == ["b"]
+
+
+@given(st.sets(st.sampled_from("bcd"), min_size=1), st.sampled_from(REASONS))
+def test_several_choices_with_a_reason_read_as_themselves_or_are_refused(chosen, reason):
+    question = Choice(several=True).expect(sorted(chosen))
+    assert question.mark(" and ".join(sorted(chosen)) + reason).verdict != "wrong"
+
+
+@pytest.mark.parametrize(
+    "answer",
+    ["both a and c", "a and c, because b is a leak", "c and a, not b", "a) scaling c) selection"]
+    + ["ac because they leak", "a and c are correct", "a and c only"],
+)
+def test_several_choices_in_a_sentence(answer):
+    assert Choice(several=True).read(answer) == ["a", "c"]
+
+
+@pytest.mark.parametrize(
+    "answer",
+    ["not a", "a is wrong", "a) is wrong, b) is right", "A model that leaks", "b, or maybe c"]
+    + ["a because it leaks, and c because it is tuned", "a, b and c are wrong", "all but a"]
+    + ["a: no, b: yes", "a - c", "b) A is better", "b because it leaks, but c is right too"],
+)
+@pytest.mark.parametrize("several", [False, True])
+def test_a_sentence_that_leaves_the_choice_in_doubt_is_unreadable(answer, several):
+    assert Choice(several=several).expect("a").mark(answer).verdict == "unreadable"
