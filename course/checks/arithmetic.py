@@ -10,8 +10,10 @@ from collections.abc import Callable
 from course.checks.report import CheckFailed
 
 SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻"
-SIGNS = str.maketrans("−–—‐×·⋅∙÷⁄", "----****//")
+SIGNS = str.maketrans("−–—‐‑‒×·⋅∙•÷⁄∕’", "------*****///'")
 NUMERAL = r"(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
+# Two whole numbers only: in 2·1.5, 2·10^3 and 2·3·4 the dots multiply.
+DOT_BETWEEN_DIGITS = r"(?<![\w.,·⋅∙•^])(\d+)[·⋅∙•](\d++)(?![.,]\d|\^|[·⋅∙•](?!10\^))"
 OPERATIONS: dict[type, Callable[..., float]] = {
     ast.Add: operator.add,
     ast.Sub: operator.sub,
@@ -27,11 +29,24 @@ def plain_signs(text: str) -> str:
     """Replace typeset signs, superscripts and spaces with those on a keyboard."""
     text = re.sub(f"[{SUPERSCRIPTS}]+", r"^\g<0>", text)
     text = re.sub("(?<=[0-9])(?=[¼-¾⅐-⅞])", " and ", text)  # or 1½ would become 11/2
-    text = unicodedata.normalize("NFKC", text)
+    text = unicodedata.normalize("NFKC", re.sub("[º˚]", "°", text))
+    text = re.sub(r"(?<![\w.,^])0[·⋅∙•](?=\d++(?![.,]\d|\^))", "0.", text)
+    text = re.sub(DOT_BETWEEN_DIGITS, _raised_dot, text)
     text = re.sub(r"(?<=\d)\s*[x×]\s*10(?=[-−]\d)", "*10^", text)  # a superscript lost in pasting
     text = re.sub(r"(?<=[\d)])\s*[xX]\s*(?=[\d(])", "*", text)
     text = re.sub(rf"√\s*({NUMERAL})", r"sqrt(\1)", text).replace("√", "sqrt")
     return " ".join(text.translate(SIGNS).replace("^", "**").split())
+
+
+def _raised_dot(match: re.Match[str]) -> str:
+    """A raised dot between whole numbers, where it can only be a decimal point."""
+    whole, decimals = match.groups()
+    has_power = re.match(r"[eE][-−+]?\d| ?[x×] ?10", match.string[match.end() :])
+    if decimals.startswith("0") or has_power:
+        return f"{whole}.{decimals}"
+    raise CheckFailed(
+        f"{match[0]} could mean {whole}.{decimals} or {whole}*{decimals}. Type the one you mean."
+    )
 
 
 def plain_numerals(text: str) -> str:
@@ -49,6 +64,15 @@ def _without_commas(numeral: str) -> str:
     if re.fullmatch(r"(\d+|[1-9]\d{0,2}(\.\d{3})+),\d+", numeral):
         return numeral.replace(".", "").replace(",", ".")
     raise CheckFailed(f"{numeral} is not one number. Type one, such as 1.25.")
+
+
+def refuse_doubtful_minus(text: str) -> None:
+    """Raise if a minus could be the dash of a range, or the sign of a power."""
+    ends = re.fullmatch(f"({NUMERAL})-({NUMERAL})", text)
+    if ends and float(ends[1]) < float(ends[2]):
+        raise CheckFailed(f"{text} could be a range. Type one number, or spaces around a minus.")
+    if re.search(r"\* ?10-\d+$", text):
+        raise CheckFailed(f"{text} could hold a power of ten. Type one as in 1.25e-3.")
 
 
 def calculate(text: str) -> float:

@@ -13,6 +13,7 @@ from course.checks.remote import Variables
 from course.checks.report import CheckFailed, Finding
 
 ROUNDING_NOISE = 1e-6  # of a tolerance, so that a half may be rounded either way
+LARGEST_DIFFERENCE = 150.0  # a key in degrees above this is not taken for an error
 SLIPS = [
     ("wrong sign", (-1.0,), "The size is right, but the sign is not."),
     ("factor of 1000", (1e3, 1e-3), "Out by a factor of 1000: check the unit's prefix."),
@@ -29,10 +30,12 @@ class Carried:
     def __init__(self, rule: Callable[..., Any], /, **units: str) -> None:
         self.rule, self.units = rule, units
 
-    def target(self, variables: Variables) -> np.ndarray | None:
+    def target(self, variables: Variables, difference: bool = False) -> np.ndarray | None:
         """What the student's own earlier answers lead to, if they lead anywhere."""
         try:
-            earlier = [_earlier(variables.get(name), unit) for name, unit in self.units.items()]
+            earlier = [
+                _earlier(variables.get(name), unit, difference) for name, unit in self.units.items()
+            ]
             with np.errstate(all="raise"):
                 target = np.asarray(self.rule(*earlier), dtype=float)
         except (CheckFailed, ArithmeticError, LookupError, TypeError, ValueError):
@@ -43,13 +46,16 @@ class Carried:
         return target if shows_working and np.isfinite(target).all() else None
 
 
-def _earlier(answer: Any, unit: str) -> Any:
+def _earlier(answer: Any, unit: str, difference: bool) -> Any:
+    def value(reading: Reading) -> float:
+        return (reading.as_difference() if difference else reading).value
+
     if is_blank(answer):
         raise CheckFailed("No earlier answer.")
     with suppress(CheckFailed):
-        return read_number(answer, unit).value
+        return value(read_number(answer, unit))
     with suppress(CheckFailed):
-        return np.array([reading.value for reading in read_numbers(answer, unit)])
+        return np.array([value(reading) for reading in read_numbers(answer, unit)])
     return read_count(answer)
 
 
@@ -57,6 +63,9 @@ class Number(Question):
     """A number in `unit`, to some significant `digits` or `decimals`.
 
     The tolerance is half of the last digit asked for, or `within` if that is wider.
+
+    For a unit of temperature, `difference` says whether the answer is a gap, such as an error
+    (1 °C is 1 K), or a point on the scale (1 °C is 274.15 K). Left unsaid, the key decides.
     """
 
     def __init__(
@@ -67,11 +76,13 @@ class Number(Question):
         digits: int | None = None,
         decimals: int | None = None,
         within: float = 0.0,
+        difference: bool | None = None,
     ) -> None:
         if (digits is None) == (decimals is None):
             raise ValueError("Give either digits (significant) or decimals.")
         super().__init__(name)
         self.unit, self.digits, self.decimals, self.within = unit, digits, decimals, within
+        self.difference = difference
         self.carried: Carried | None = None
 
     def expect(self, key: Any, *, carried: Carried | None = None, **feedback: Any) -> Self:
@@ -96,19 +107,22 @@ class Number(Question):
         return max(last_place / 2, self.within) * (1 + ROUNDING_NOISE)
 
     def read(self, answer: Any) -> list[Reading]:
-        return [read_number(answer, self.unit)]
+        return self._on_scale([read_number(answer, self.unit)])
 
     def matches(self, value: list[Reading], target: Any) -> bool:
         targets = self._targets(target)
         return len(value) == len(targets) and all(map(self._agrees, value, targets))
 
     def follows(self, value: list[Reading], variables: Variables) -> bool:
-        target = self.carried.target(variables) if self.carried else None
-        return target is not None and self.matches(value, target)
+        if self.carried is None:
+            return False
+        # An earlier answer in degrees may be a temperature or a difference, whichever this is.
+        targets = (self.carried.target(variables, difference) for difference in (False, True))
+        return any(target is not None and self.matches(value, target) for target in targets)
 
     def preview(self, value: list[Reading]) -> str:
         (reading,) = value
-        note = f"Read as {reading.value:.10g} {self.unit}".strip() + "."
+        note = f"Read as {reading.value:.10g} {self.unit}".strip() + self._scale_note(value)
         if self._has_enough_digits(reading):
             return note
         if reading.typed:
@@ -127,6 +141,36 @@ class Number(Question):
             message = f"Rounded too far: the question asks for {self._precision()}."
             return Finding("wrong", message, "too few digits")
         return super().diagnose(value)
+
+    def _on_scale(self, points: list[Reading]) -> list[Reading]:
+        """Readings from another temperature scale, as points on this one or as differences."""
+        if self.difference is False or not any(point.offset for point in points):
+            return points
+        differences = [point.as_difference() for point in points]
+        if self.difference or self.key is None:
+            return differences
+        if np.abs(self.key).max() <= LARGEST_DIFFERENCE:
+            return min(points, differences, key=self._distance_from_key)
+        if self.matches(differences, self.key):
+            raise CheckFailed(
+                f"That could be a temperature or a difference of two. Type it in {self.unit}."
+            )
+        return points
+
+    def _distance_from_key(self, value: list[Reading]) -> float:
+        return float(abs(np.mean([reading.value for reading in value]) - np.mean(self.key)))
+
+    def _scale_note(self, value: list[Reading]) -> str:
+        """The end of a preview's first sentence, with the other reading if there are two."""
+        if self.difference is not None or self.key is not None:
+            return "."
+        if not any(reading.offset for reading in value):
+            return "."
+        points = ", ".join(f"{reading.value + reading.offset:.10g}" for reading in value[:12])
+        return (
+            f" if the question asks for a difference, such as an error, and as {points} "
+            f"{self.unit} if it asks for a temperature. Type it in {self.unit} to leave no doubt."
+        )
 
     def _targets(self, target: Any) -> list[float]:
         return np.asarray(target, dtype=float).ravel().tolist()
@@ -188,29 +232,31 @@ class Array(Number):
         *,
         size: int | None = None,
         ordered: bool = True,
+        difference: bool | None = None,
         **precision: Any,
     ) -> None:
-        super().__init__(name, unit, **(precision or {"decimals": 0}))
+        super().__init__(name, unit, difference=difference, **(precision or {"decimals": 0}))
         self.size, self.ordered, self.exact = size, ordered, not precision
 
     def tolerance(self, target: float) -> float:
         return ROUNDING_NOISE if self.exact else super().tolerance(target)
 
     def read(self, answer: Any) -> list[Reading]:
-        readings = read_numbers(answer, self.unit)
+        readings = read_numbers(answer, self.unit, self.size, whole=self.exact)
         if self.size is not None and len(readings) != self.size:
             raise CheckFailed(
                 f"The question asks for {self.size} numbers, and the answer holds {len(readings)}. "
                 "Use decimal points, with commas between the numbers."
             )
-        return readings
+        return self._on_scale(readings)
 
     def matches(self, value: list[Reading], target: Any) -> bool:
         return super().matches(self._in_order(value), target)
 
     def preview(self, value: list[Reading]) -> str:
         shown = ", ".join(f"{reading.value:.6g}" for reading in value[:12])
-        note = f"Read as [{shown}{', …' * (len(value) > 12)}] {self.unit}".strip() + "."
+        note = f"Read as [{shown}{', …' * (len(value) > 12)}] {self.unit}".strip()
+        note += self._scale_note(value)
         if self.exact or all(map(self._has_enough_digits, value)):
             return note
         return self._with_digits_note(note)

@@ -3,7 +3,8 @@
 import math
 import re
 from collections.abc import ValuesView
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from numbers import Real
 from typing import Any
@@ -11,13 +12,20 @@ from typing import Any
 import numpy as np
 import pint
 
-from course.checks.arithmetic import NUMERAL, calculate, plain_numerals, plain_signs
+from course.checks.arithmetic import (
+    NUMERAL,
+    calculate,
+    plain_numerals,
+    plain_signs,
+    refuse_doubtful_minus,
+)
+from course.checks.phrases import OPENING, Phrase, read_phrase
 from course.checks.report import CheckFailed
-from course.checks.units import convert
+from course.checks.units import conversion, convert
 
 LONGEST_NUMBER = 200  # characters
 LONGEST_LIST = 10_000  # entries, or characters of text
-ARITHMETIC = re.compile(r"(?:\d\.?[eE][-+]?\d|sqrt|[-+*/(),.'_ \d])*")
+SPACE_BETWEEN = r"(?<![=:≈~±])(?<!\+-)(?<!\+/-) (?=[-+]?\.?\d)"
 
 
 @dataclass(frozen=True)
@@ -29,14 +37,20 @@ class Reading:
     step: float = 0.0  # what one in the last digit is worth
     typed: bool = False  # text keeps its final zeros, and a float does not
     converted: bool = False
+    offset: float = 0.0  # what a change of temperature scale added: 273.15 from °C to K
+
+    def as_difference(self) -> "Reading":
+        """The reading if it is a gap between two temperatures, so that 1 °C is 1 K."""
+        return replace(self, value=round(self.value - self.offset, 10)) if self.offset else self
 
 
 def read_number(answer: Any, unit: str) -> Reading:
     """Read a number, text, a pint quantity, or a container that holds just one of these."""
     if isinstance(answer, pint.Quantity):
-        return Reading(convert(read_number(answer.magnitude, "").value, str(answer.units), unit))
+        value, given = read_number(answer.magnitude, "").value, str(answer.units)
+        return Reading(convert(value, given, unit), offset=conversion(given, unit)[1])
     if isinstance(answer, str):
-        return _read_text(answer, unit)
+        return _read_typed(_phrase(answer), unit)
     if isinstance(answer, bool | np.bool_):
         raise CheckFailed(f"{answer} is a truth value, and the question asks for a number.")
     if isinstance(answer, Real | Decimal):
@@ -53,25 +67,33 @@ def read_number(answer: Any, unit: str) -> Reading:
 
 def read_count(answer: Any) -> float:
     """Read a whole number. What is counted may be named, as in "50 samples" or "50 of 58"."""
-    if isinstance(answer, str) and len(answer) <= LONGEST_NUMBER:
-        answer = re.sub(r"(?<=\d)( [A-Za-z]{3,})+\W*$", "", answer)
-        answer = re.sub(r"(?<=\d)( [A-Za-z]{3,})* of (the )?\d+$", "", answer)
+    if isinstance(answer, str):
+        phrase = _phrase(answer, counting=True)
         # 5,424 is in the thousands, because 5.424 is no count.
-        answer = re.sub(r"^\s*([1-9]\d{0,2}),(?!000)(?=\d{3}\s*$)", r"\1", answer)
-    count = read_number(answer, "").value
+        number = re.sub(r"^([1-9]\d{0,2}),(?!000)(?=\d{3}$)", r"\1", phrase.number)
+        count = _read_typed(replace(phrase, number=number), "").value
+    else:
+        count = read_number(answer, "").value
     if abs(count - round(count)) > 1e-6:
         raise CheckFailed(f"{count:.10g} is not a whole number, and the answer is a count.")
     return float(round(count))
 
 
-def read_numbers(answer: Any, unit: str) -> list[Reading]:
-    """Read a list, an array, a table row by row, or text such as "1.2, 3.4 eV"."""
+def read_numbers(
+    answer: Any, unit: str, size: int | None = None, whole: bool = False
+) -> list[Reading]:
+    """Read a list, an array, a table row by row, or text such as "1.2, 3.4 eV".
+
+    The `size` asked for, and whether the numbers are `whole`, tell which commas are decimal.
+    """
     if isinstance(answer, pint.Quantity):
         return [read_number(entry, unit) for entry in np.ravel(answer.magnitude) * answer.units]
     if isinstance(answer, Real):
         return [read_number(answer, unit)]
-    entries = _split(answer) if isinstance(answer, str) else _entries(answer)
-    return [read_number(entry, unit) for entry in entries]
+    if isinstance(answer, str):
+        phrases = [_phrase(entry) for entry in _split(answer, size, whole)]
+        return [_read_typed(phrase, unit) for phrase in _with_shared_unit(phrases, unit)]
+    return [read_number(entry, unit) for entry in _entries(answer)]
 
 
 def _entries(answer: Any) -> list[Any]:
@@ -93,52 +115,90 @@ def _entries(answer: Any) -> list[Any]:
     return entries
 
 
-def _split(text: str) -> list[str]:
-    """The entries of a typed list. A unit after the last one alone holds for them all."""
+def _split(text: str, size: int | None, whole: bool) -> list[str]:
+    """The entries of a typed list."""
     _limit(len(text), LONGEST_LIST, "characters")
+    text = re.sub(r"^([^\d\[]+)\[([^\d\]]+)\]", r"\1(\2)", text)  # the unit in a label
     text = plain_signs(re.sub(r"[\[\]{}]", " ", text.strip().replace("\n", "; ")))
-    text = re.sub(r"^\(([^()]*[,;][^()]*)\)", r"\1", text).replace(" and ", ", ").strip(",; ")
+    text = re.sub(rf"{OPENING.pattern}(?=[-+.\d])", "", text)
+    text = re.sub(r"^\(([^()]*[,;][^()]*)\)", r"\1", text)
+    text = re.sub(",? (and|&) ", ", ", text).strip(",; ")
     if ";" in text:
-        separator = ",?;"
-    elif ", " in text:
-        separator = ", " if "." not in text and re.search(r"\b0,\d", text) else ","
-    else:
-        separator = r" (?=[-+]?\.?\d)" if re.search(r"\w [-+]?\.?\d", text) else ","
-    entries = [entry.strip() for entry in re.split(separator, text) if entry.strip()]
-    units = [_sum_and_unit(entry)[1] for entry in entries]
-    if entries and not any(units[:-1]):
-        return [f"{entry} {units[-1]}" for entry in entries[:-1]] + entries[-1:]
-    return entries
+        return _parts(text, ",?;")
+    if ", " not in text and re.search(rf"[\w.%]{SPACE_BETWEEN}", text):
+        return _parts(text, SPACE_BETWEEN)
+    return _split_at_commas(text, size, whole)
 
 
-def _read_text(text: str, unit: str) -> Reading:
-    number, given = _sum_and_unit(text)
-    return _reading(plain_numerals(number), given, unit, typed=True)
+def _split_at_commas(text: str, size: int | None, whole: bool) -> list[str]:
+    """Split at every comma, unless those between digits are decimal, as in "1,54, 1,46"."""
+    every, decimal = _parts(text, ","), _parts(text, r"(?<!\d),|,(?!\d)")
+    if len(decimal) in (1, len(every)) or any(entry.count(",") > 1 for entry in decimal):
+        return every
+    if len(decimal) == size:
+        return decimal
+    if whole or "." in text:
+        return every
+    if all("," in entry for entry in decimal) or re.search(r"\b0,\d", text):
+        return decimal
+    if len(every) == size:
+        return every
+    raise CheckFailed(
+        f"The commas could make {len(decimal)} numbers or {len(every)}. "
+        "Use decimal points, with commas between the numbers."
+    )
 
 
-def _sum_and_unit(text: str) -> tuple[str, str]:
+def _parts(text: str, separator: str) -> list[str]:
+    return [part.strip() for part in re.split(separator, text) if part.strip()]
+
+
+def _with_shared_unit(phrases: list[Phrase], wanted: str) -> list[Phrase]:
+    """A unit after the last entry alone, or in the first one's label, holds for them all."""
+    units = [phrase.unit for phrase in phrases]
+    if len(units) > 1 and units[0] and not any(units[1:]):
+        if conversion(units[0], wanted) != (1.0, 0.0):
+            raise CheckFailed(f"{units[0]} could be for one number or for all. Put it at the end.")
+    elif phrases and not any(units[:-1]):
+        phrases = [replace(phrase, unit=units[-1]) for phrase in phrases]
+    return [
+        replace(phrase, label_unit=phrase.label_unit or phrases[0].label_unit) for phrase in phrases
+    ]
+
+
+def _phrase(text: str, counting: bool = False) -> Phrase:
     _limit(len(text), LONGEST_NUMBER, "characters")
-    result = re.split("[=≈~]", plain_signs(text))[-1]  # "MAE = 0.31/5 = 0.062" is 0.062
-    result = re.sub(r"^\s*(±|\+/-)", "", result)  # an uncertainty that is itself the answer
-    result = re.sub(r" ?(±|\+/-) ?[\d.,]+", "", result).strip().removesuffix(".")
-    number = ARITHMETIC.findall(result)[0]
-    if number != result:
-        number = re.sub(r"( 1/|[/(]) ?$", "", number)  # these begin a unit: 1/cm, /cm, (eV)
-    if not re.search(r"\d", number):
-        raise CheckFailed(f'"{text.strip()}" does not start with a number.')
-    return number.strip(), result[len(number) :].strip(" []")
+    return read_phrase(text, counting)
+
+
+def _read_typed(phrase: Phrase, wanted: str) -> Reading:
+    number = plain_numerals(phrase.number)
+    refuse_doubtful_minus(number)
+    given = phrase.unit
+    if not given and phrase.label_unit:
+        with suppress(CheckFailed):  # the Pa of "E(Pa)" is no unit of an energy
+            conversion(phrase.label_unit, wanted)
+            given = phrase.label_unit
+    reading = _reading(number, given, wanted, typed=True)
+    if phrase.unit_in_doubt and phrase.unit and reading.converted:
+        raise CheckFailed(
+            f"{phrase.unit} could be the unit of both numbers, or only of the one after the ±. "
+            "Leave the ± out."
+        )
+    return reading
 
 
 def _reading(number: str, given: str, wanted: str, typed: bool) -> Reading:
     is_numeral = re.fullmatch(f"[-+]?{NUMERAL}", number)
-    value, scale = _finite(float(number) if is_numeral else calculate(number)), 1.0
+    value = _finite(float(number) if is_numeral else calculate(number))
+    scale, offset = 1.0, 0.0
     if given and given != wanted:
-        scale = convert(1.0, given, wanted) - convert(0.0, given, wanted)
+        scale, offset = conversion(given, wanted)
         value = _finite(convert(value, given, wanted))
     if not is_numeral or float(number) == 0:
-        return Reading(value)
+        return Reading(value, offset=offset)
     _, digits, exponent = Decimal(number).as_tuple()
-    return Reading(value, len(digits), 10.0 ** int(exponent) * scale, typed, scale != 1)
+    return Reading(value, len(digits), 10.0 ** int(exponent) * scale, typed, scale != 1, offset)
 
 
 def _finite(number: Any) -> float:

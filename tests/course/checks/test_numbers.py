@@ -209,3 +209,142 @@ def test_a_count_is_carried_forward_with_its_noun():
 
 def test_no_factor_is_blamed_when_the_key_is_zero():
     assert Number(decimals=2).expect(0).mark(0.3).mistake == ""
+
+
+# fmt: off
+PHRASES = [
+    ("%", 80, ["about 80%", "80% of rows", "eighty percent", "80 % of the 58 rows", "80 ± 5%",
+               "roughly 80 per cent of the rows", "80% or so", "~80%", "80% correct"]),
+    ("", 0.26, ["RMSE: 0.26", "RMSE 0.26", "the answer is 0.26", "R²: 0.26", "R2 = 0.26",
+                "ca. 0.26", "0.26 (approx.)",
+                "0.26 on the test set", "0.26, because n = 5", "5-fold RMSE: 0.26",
+                "accuracy (%) = 26", "I think it is about 0.26", "0.26 for 5 folds", "26 ± 2 %"]),
+    ("", 3, ["three", "Three.", "2 · 1.5", "1.5·2", "3·0", "5 + -2", "(7+-1)/2", "6+-1+-2"]),
+    ("", -21, ["minus twenty-one", "negative 21", "1 - 22"]),
+    ("eV/atom", -2.13, ["-4.26 eV / 2", "−4,26 eV/2 atoms", "-4.26 eV * 0.5", "-2.13 +- 0.02",
+                        "(-2 eV - 2.26 eV)/2", "-4.26 eV / 2 = -2.13 eV/atom"]),
+    ("eV/atom", 0.062, ["0.062 +- 0.019", "0.062+-0.019", "0.062 +/− 0.019 eV", "0.062(19)",
+                        "0·062", "0·62·10⁻¹", "0.062 eV for TiO2", "0.062, so it overfits",
+                        "0.062 plus or minus 0.019", "(62 ± 19) meV", "0.062 eV ± 19 meV",
+                        "6.2e-2 ± 1.9e-2", "(6.2 ± 1.9)×10⁻²", "(6.2 ± 1.9)e-2", "6·2×10⁻²",
+                        "0.062 (± 0.019)", "62 in meV", "MAE (meV): 62", "MAE in meV = 62",
+                        "MAE/meV = 62", "62 meV per atom at 300 K", "62 meV, on average"]),
+    ("%", 2.5, ["2.5 mol%", "2.5 vol%", "2.5 at.%", "2.5 % (v/v)", "2.5 g/100 g", "2.5 g per 100g",
+                "2.5 % by mass", "25000 ppm", "2.5 mol %", "2.5 wt.-%", "2.5 percentage points"]),
+    ("ppm", 0.25, ["250 ppb", "0.25 mg/kg", "0.25 PPM", "250 ppbv"]),
+    ("g/L", 25, ["2.5 g/100 mL", "2.5 % w/v", "25 g/l", "25 g L-1"]),
+    ("J/(mol K)", 75, ["75 J/mol·K", "75 J/mol K", "75 J/mol/K", "75 J/K.mol", "75 J/mol °C",
+                       "75 J mol⁻¹ K⁻¹", "75 J per mol per K", "0.075 KJ/Mol K"]),
+    ("GPa", 2.5, ["2.5 Gpa", "2.5 gpa", "2.5 GPA", "2500 Mpa", "2.5 Gigapascals"]),
+    ("g/mol", 5, ["5 g/mol", "5 Da", "5 u", "5 amu"]),
+    ("kJ/mol", 96.485, ["1 eV", "1 eV/atom", "1.60218e-19 J"]),
+    ("K", 12.3, ["12.3 °C", "12.3 ºC", "12.3 Kelvin", "12.3 degrees Celsius", "12.3 C", "12.3℃",
+                 "22.14 °F", "12.3 k", "12.3 deg C", THEIRS.Quantity(12.3, "degC")]),
+    ("K", 298.15, ["25 °C", "77 °F", "25 oC", THEIRS.Quantity(25, "degC")]),
+    ("K", 77.15, ["-196 °C"]),
+    ("°C", 25, ["298.15 K", "25 ºC"]),
+]
+DOUBTFUL = [
+    ("", "12·3", "12.3 or 12*3"), ("", "0.06-0.07", "range"), ("", "0.06 ~ 0.07", "range"),
+    ("", "p <= 0.05", "bound"), ("", "less than 5", "start"), ("", "it is not 5", "start"),
+    ("", "RMSE = 0.26, R2 = 0.9", "more than one"), ("", "0.26 (k = 5)", "more than one"),
+    ("", "RMSE = 0.26 R2 = 0.9", "more than one"), ("", "6.2*10-2", "power"),
+    ("", "log 5", "start"), ("", "3:1", "unit"),
+    ("", "80% of 50", "unit"), ("", "3 of 4", "unit"), ("", "one third", "unit"),
+    ("", "1 in five", "unit"), ("", "0.2 for training and 0.4 for testing", "unit"),
+    ("", "0.8 ± 5%", "±"), ("", "6.2 ± 1.9×10⁻²", "±"), ("eV", "0.062 ± 19 meV", "±"),
+    ("eV", "4 eV / 2 eV", "unit"), ("eV", "62 Mev", "meV or MeV"), ("ppm", "5 ppt", "trillion"),
+    ("g/mol", "5 g", "dimension"), ("kJ/mol", "5 kJ", "dimension"), ("g", "5 g/mol", "dimension"),
+    ("eV/atom", "5.98 kJ", "per mole"), ("", "2 mol", "dimension"), ("wt%", "2 mol%", "by moles"),
+    ("nm", "5 nM", "dimension"), ("", "6·2·10⁻²", "6.2 or 6*2"), ("", "RMSE - 0.3", "minus"),
+    ("", "3 rows is 5%", "unit"),
+]
+# fmt: on
+
+
+@pytest.mark.parametrize(
+    ("unit", "key", "answer"),
+    [(unit, key, answer) for unit, key, answers in PHRASES for answer in answers],
+    ids=str,
+)
+def test_a_number_is_found_among_words_and_units(unit, key, answer):
+    (reading,) = Number("x", unit, digits=2).expect(key).read(answer)
+    assert reading.value == pytest.approx(key, rel=1e-5)
+
+
+@pytest.mark.parametrize(("unit", "answer", "cause"), DOUBTFUL)
+def test_what_could_mean_two_things_is_refused_with_the_cause(unit, answer, cause):
+    finding = Number("x", unit, digits=2).expect(1).mark(answer)
+    assert finding.verdict == "unreadable"
+    assert cause in finding.message
+
+
+@given(
+    st.integers(-99999, 99999),
+    st.sampled_from(["", "about ", "MAE = ", "RMSE: ", "≈ ", "the error is roughly "]),
+    st.sampled_from(".,·"),
+    st.sampled_from("-−–"),
+    st.sampled_from(["", " ± 0.01", " +- 0.01", "+/-1e-2", "(3)"]),
+    st.sampled_from(["", " eV", " eV per atom", " eV on new rows", ", because n = 5"]),
+)
+def test_a_number_reads_back_as_itself_or_is_refused(hundredths, opening, point, minus, error, end):
+    numeral = f"{hundredths / 100:.2f}".replace(".", point).replace("-", minus)
+    question = Number("x", "eV/atom", decimals=2).expect(hundredths / 100)
+    verdict = question.mark(opening + numeral + error + end).verdict
+    assert verdict == "right" or (point == "·" and verdict == "unreadable")
+
+
+@given(
+    st.lists(st.integers(-999, 999), min_size=2, max_size=5),
+    st.sampled_from(".,"),
+    st.sampled_from([", ", "; ", " ", "\n", " and "]),
+)
+def test_a_list_reads_back_as_itself(hundredths, point, separator):
+    key = [entry / 100 for entry in hundredths]
+    text = separator.join(f"{entry:.2f}".replace(".", point).replace("-", "−") for entry in key)
+    for size in (None, len(key)):
+        assert Array(size=size, decimals=2).expect(key).mark(text).passed
+
+
+def test_the_size_of_a_list_tells_which_commas_are_decimal():
+    assert Array(size=3, decimals=1).expect([1.5, 2, 3]).mark("1,5, 2, 3").passed
+    assert Array(size=3).expect([1, 2, 3]).mark("1,2 and 3").passed
+    assert "3 numbers or 4" in Array(decimals=1).expect([1.5, 2, 3]).mark("1,5, 2, 3").message
+    assert Array("x", "eV", decimals=1).expect([0.1, 0.2]).mark("MAE [meV]: 100, 200").passed
+
+
+def test_a_unit_on_the_first_entry_alone_is_refused_if_it_matters():
+    question = Array("x", "eV", decimals=1).expect([0.1, 0.2])
+    assert question.mark("0.1 eV, 0.2").passed
+    assert question.mark("100 meV, 200").verdict == "unreadable"
+
+
+def test_counts_in_words():
+    for answer in ("three", "three components", "about 3 PCs", "3-fold", "k = 3", "three of five"):
+        assert Count().expect(3).mark(answer).passed, answer
+    assert Count().expect(3000).mark("3 thousand fits").passed
+    assert Count().expect(305).mark("three hundred and five").passed
+    for answer in ("3 dozen", "three quarters", "3 squared", "three or four", "3 percent"):
+        assert Count().expect(3).mark(answer).verdict == "unreadable", answer
+
+
+def test_degrees_are_a_difference_or_a_temperature_as_the_question_says():
+    def mark(key, answer, **kind):
+        return Number("x", "K", decimals=1, **kind).expect(key).mark(answer).verdict
+
+    assert mark(298.15, "298.15 °C") == "unreadable"
+    assert mark(298.15, "298.15 °C", difference=True) == "right"
+    assert mark(298.15, "25 °C", difference=True) == "wrong"
+    assert mark(77, "77 °C", difference=False) == "wrong"
+
+
+def test_a_preview_gives_both_readings_of_degrees_unless_the_question_says_which():
+    unsaid, said = Number("x", "K", decimals=1), Number("x", "K", decimals=1, difference=True)
+    note = unsaid.preview(unsaid.read("12.3 °C"))
+    assert "12.3 K" in note and "285.45 K" in note
+    assert said.preview(said.read("12.3 °C")) == "Read as 12.3 K."
+
+
+def test_an_error_in_degrees_is_carried_forward():
+    question = Number("x", "K", decimals=1).expect(9, carried=Carried(lambda e: 2 * e, mae="K"))
+    assert question.mark("24.6 °C", {"mae": "12.3 °C"}).verdict == "carried"
