@@ -6,10 +6,13 @@ import subprocess
 import sys
 import tomllib
 from graphlib import TopologicalSorter
+from importlib import import_module
 from pathlib import Path
 
 import matplotlib.pyplot as plt
 import pytest
+
+import course
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -113,3 +116,13 @@ def test_links_in_the_docs_resolve(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+
+
+def test_editors_see_every_public_name():
+    tree = ast.parse(Path(course.__file__).read_text("utf-8"))
+    imports = [node for node in ast.walk(tree) if isinstance(node, ast.ImportFrom)]
+    seen = {each.asname: node.module for node in imports for each in node.names if each.asname}
+    assert seen.keys() == set(course.__all__)
+    assert all(
+        getattr(import_module(seen[name]), name) is getattr(course, name) for name in course._HOMES
+    )

@@ -20,12 +20,11 @@ DROWNED = 1e-4
 ALL_OF_X = 0.999999
 
 
-def passes(left: np.ndarray, at_first: np.ndarray) -> int:
-    """How often to take the earlier components out. A second time removes what rounding left."""
-    return 2 if (left < LITTLE_LEFT * at_first).any() else 1
+def little_remains(covariances: np.ndarray, at_first: np.ndarray) -> bool:
+    return bool((covariances < LITTLE_LEFT * at_first).any())
 
 
-def real_components(
+def without_rounding_error(
     X: TrainingSets,
     Y: np.ndarray,
     y_mean: np.ndarray,
@@ -33,14 +32,14 @@ def real_components(
     P: np.ndarray,
     Q: np.ndarray,
     tt: np.ndarray,
-    left: np.ndarray,
+    remaining: np.ndarray,
 ) -> Components:
     """The fits of `pls`, with zeros from the first component that is only rounding error."""
     squares = X.squares / X.scales**2
     # What tᵀt would be if the columns in t did not cancel: the size that rounding is relative to.
     size = np.einsum("fap,fap,fp->fa", R, R, squares)
     uncorrelated = NOTHING_LEFT * R.shape[2] * np.vecdot(Y, Y).sum(axis=1, keepdims=True)
-    has_y = left**2 > uncorrelated * size / np.vecdot(R, R)
+    has_y = remaining**2 > uncorrelated * size / np.vecdot(R, R)
     has_x = tt > (WEAKEST_IN_CROSS_PRODUCTS if isinstance(X, CrossProducts) else WEAKEST) * size
     real = np.logical_and.accumulate(has_x & has_y, axis=1)
     found, at_rank = real.sum(axis=1), np.zeros(len(R), dtype=bool)

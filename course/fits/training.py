@@ -49,7 +49,7 @@ class TrainingSets:
     def _scaled(self, vectors: np.ndarray) -> np.ndarray:
         return vectors / self.scales if self._scale else vectors
 
-    def centre(self, Y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def centre_likewise(self, Y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """For each set, Y less its training mean and 0 in the other rows; and that mean."""
         mean = self.masks @ Y.T / self.counts
         centred = Y - mean[:, :, None]
@@ -57,9 +57,9 @@ class TrainingSets:
         return centred, mean
 
     def covariances(self, Y: np.ndarray) -> np.ndarray:
-        """XᵀY for a Y from `centre`, as (sets, responses, columns)."""
-        XtY = _product(Y.reshape(-1, Y.shape[2]), self.table.X).reshape(*Y.shape[:2], -1)
-        return XtY / self.scales[:, None]
+        """YᵀX for a Y from `centre_likewise`, as (sets, responses, columns)."""
+        YtX = _product(Y.reshape(-1, Y.shape[2]), self.table.X).reshape(*Y.shape[:2], -1)
+        return YtX / self.scales[:, None]
 
     def times(self, r: np.ndarray) -> np.ndarray:
         """X r, with 0 in the rows that a set does not train on."""

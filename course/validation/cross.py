@@ -30,9 +30,12 @@ def cross_validate(
     folds = data.folds(cv, seed)
     rounds = progress(folds, len(folds), "Folds")
 
-    if shortcut := Family(model).shortcut(data, len(folds)):
-        # PLS and PCR can fit all the folds at once. That gives the same numbers as the loop below.
-        return HeldOut.of(data, folds, shortcut.predict(data.y, rounds)[-1])
+    # PLS and PCR can fit all the folds at once, each on its training rows alone. That gives the
+    # same numbers as the loop below. Any other model has no shortcut.
+    shortcut = Family(model).shortcut(data, len(folds))
+    if shortcut is not None:
+        by_count = shortcut.predict(data.y, rounds)  # with 0, 1, 2 … and lastly all the components
+        return HeldOut.of(data, folds, by_count[-1])
 
     predictions = []
     for train, test in rounds:

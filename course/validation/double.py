@@ -19,7 +19,7 @@ from course.metrics import Measure
 from course.splits.folds import repeat_seeds
 from course.tables import Axes, Tabular
 from course.validation.candidates import Candidates
-from course.validation.data import Data
+from course.validation.data import ALL, Data
 from course.validation.held_out import HeldOut
 from course.validation.progress import progress
 from course.validation.rules import RULES, FoldLosses
@@ -43,13 +43,17 @@ def double_cv(
 ) -> "DoubleCV":
     """Estimate the error of the whole procedure, the choice of complexity included.
 
-    The candidates are those of `complexity_curve`: PLS(20) stands for 0 to 20 components. Given a
-    list or a dict of models, the model and its complexity are chosen together. The `rule` "min"
-    picks the lowest inner error, and "one_se" the simplest within one standard error of it.
+    The candidates run from the simplest to the most complex. PLS(20) stands for 0 to 20
+    components. For another model, name the `parameter` and its `values`. Given a list or a dict of
+    models, the model and its complexity are chosen together.
+
+    The `rule` "min" picks the lowest inner error. "one_se" picks the earliest candidate that comes
+    within one standard error of it, as estimated from the spread between the inner folds.
+    `balanced` makes every class count alike in the errors, however rare it is.
 
     There are 4 `outer` and 10 `inner` folds unless given, and `groups` stay whole in both. Each of
     the `repeats` shuffles the outer folds afresh. The `final` choice, for the model to use from
-    now on, is the "mode" or the "median" of the outer folds' choices; in a tie, the simpler.
+    now on, is the "mode" or the "median" of the outer folds' choices; in a tie, the earlier.
     """
     _check_settings(outer, inner, repeats, rule, final)
     data = Data.checked(model, X, y, groups, balanced)
@@ -70,19 +74,18 @@ def double_cv(
         choices.append(choice)
 
     held_out = HeldOut.of(data, outer_folds, np.concatenate(predictions))
-    row_losses = data.losses(held_out.rows, held_out.predicted).reshape(
-        repeats, -1, *data.y.shape[1:]
-    )
-    # The folds may have chosen differently. The error above is that of choosing, not of a choice.
-    overall = min(multimode(choices)) if final == "mode" else median_low(choices)
+    # A row's loss is its squared error, or 1 for a wrong class. One repeat follows another.
+    by_repeat = np.split(data.losses(held_out.rows, held_out.predicted), repeats)
+    # The folds may have chosen differently. So the errors judge the method, and not one candidate.
+    position = min(multimode(choices)) if final == "mode" else median_low(choices)
     return DoubleCV(
         parameter=candidates.parameter,
         complexities=candidates.values,
         chosen=candidates.values_at(choices),
-        final=candidates.values[overall],
-        model=data.fit(candidates.model_at(overall)),
+        final=candidates.values[position],
+        model=data.fit(candidates.model_at(position), ALL),
         outer=held_out,
-        repeat_errors=data.error(row_losses.mean(axis=1)),
+        repeat_errors=data.error(np.mean(by_repeat, axis=1)),
     )
 
 
@@ -98,7 +101,9 @@ def _check_settings(outer: Any, inner: Any, repeats: int, rule: str, final: str)
     if inputs.whole_number(repeats, "repeats", 1) > 1 and not isinstance(outer, Integral | None):
         raise ValueError(f"To shuffle {repeats} repeats, `outer` must be a number of folds.")
     if isinstance(inner, Iterable):
-        raise ValueError("`inner` must be a number of folds or a splitter: its rows keep changing.")
+        raise ValueError(
+            "`inner` must be a number of folds or a splitter: each outer fold has other rows."
+        )
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -118,6 +123,7 @@ class DoubleCV(Tabular):
 
     @property
     def sep(self) -> Measure:
+        """The standard error of prediction: the spread of the outer errors about their mean."""
         return self.outer.sep
 
     @property

@@ -79,8 +79,10 @@ class HeldOut(Tabular):
         return fold_means(self.predicted == self.observed, self.fold_sizes)
 
     def interval(self, measure: str | None = None, level: float = 0.95) -> tuple[float, float]:
-        """Where the error on many more such rows would lie. It needs five groups, or rows.
+        """Where the error of the folds' fits would lie, on many more such rows.
 
+        A fit to all the rows tends to do better, and far better if rows are scarce for its
+        complexity. More folds narrow that gap. The interval needs five groups, or five rows.
         The measure is "RMSE" or "MAE", or for classes "error rate" or "balanced error".
         """
         options = ("error rate", "balanced error") if self.classification else ("RMSE", "MAE")

@@ -3,8 +3,10 @@
 import numpy as np
 from scipy import special
 
-# With fewer units, no interval that we tried held the truth often enough in simulation.
-FEWEST_UNITS = 5
+FEWEST_UNITS = 5  # fewer say too little about how much units differ
+# A small sample often lacks the rare large errors, and its folds share their training rows. So its
+# standard error is too low, and is raised by this over √n. The value comes from simulation.
+WIDENING = 3.0
 
 
 def standard_error(losses: np.ndarray, units: np.ndarray) -> tuple[float, int]:
@@ -23,10 +25,10 @@ def mean_interval(losses: np.ndarray, units: np.ndarray, level: float) -> tuple[
     error, n = standard_error(losses, units)
     if not (mean := float(losses.mean())):
         return 0.0, 0.0
-    # A few large errors make most of the mean, and a small sample often lacks them. It then has
-    # both a low mean and a low spread. So work with logarithms, and allow more above than below.
-    margin = special.stdtrit(n - 1, (1 + level) / 2) * error / mean
-    return mean * float(np.exp(-margin)), mean * float(np.exp(margin * (1 + UNSEEN / np.sqrt(n))))
+    # An error cannot be negative, so the margin is a factor.
+    margin = special.stdtrit(n - 1, (1 + level) / 2) * error * (1 + WIDENING / np.sqrt(n))
+    factor = float(np.exp(margin / mean))
+    return mean / factor, mean * factor
 
 
 def rate_interval(
@@ -56,6 +58,3 @@ def paired_test(
     margin = float(special.stdtrit(n - 1, 0.975) * error)
     p_value = 2 * special.stdtr(n - 1, -abs(mean) / error) if error else float(mean == 0)
     return mean - margin, mean + margin, float(p_value)
-
-
-UNSEEN = 3.0

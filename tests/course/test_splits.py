@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -134,3 +135,32 @@ def test_splits_work_in_scikit_learn():
 def test_bad_input_is_named(make, message):
     with pytest.raises(ValueError, match=message):
         make()
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_forward_folds_train_on_all_the_past_before_the_gap(seed):
+    random = np.random.default_rng(seed)
+    days, gap = random.integers(0, 100, 150), int(random.integers(0, 8))
+    folds = splits.forward(days, 4, gap=gap)
+    dates = pd.Series(pd.Timestamp("2026-01-01") + pd.to_timedelta(days, "D"))
+    by_date = splits.forward(dates, 4, gap=pd.Timedelta(days=gap))
+    for (train, test), same in zip(folds, by_date, strict=True):
+        assert train.tolist() == np.flatnonzero(days < days[test].min() - gap).tolist()
+        assert (train.tolist(), test.tolist()) == (same.train.tolist(), same.test.tolist())
+    tested = np.sort(np.concatenate([test for _, test in folds]))
+    assert tested.tolist() == np.flatnonzero(days >= days[tested].min()).tolist()
+
+
+@pytest.mark.parametrize(
+    ("times", "gap", "cause"),
+    [
+        (["2/1/2026", "1/2/2026"], 0, "holds text"),
+        ([1, 1, 2, 2], 0, "3 different times"),
+        (12, 4, "nothing to train on"),
+        (12, -1, "0 or more"),
+        (pd.date_range("2026-01-01", periods=9), 2, "a span for dates"),
+    ],
+)
+def test_forward_folds_name_what_is_wrong(times, gap, cause):
+    with pytest.raises(ValueError, match=cause):
+        splits.forward(times, 2, gap=gap)
