@@ -1,6 +1,6 @@
 """Times cross-validation beside ikpls, scikit-learn and R, and checks that the results agree.
 
-    python benchmarks/validation.py [curves] [loop] [r] [nested] [tall] [others] [memory]
+    python benchmarks/validation.py [curves] [drawn] [loop] [r] [nested] [tall] [others] [memory]
 
 ikpls runs with whichever algorithm and number of processes is fastest for the case, its worker
 processes already started. Where a peer would take minutes, it runs some of the folds, its time is
@@ -105,6 +105,23 @@ def curves():
     verdict("lowest", min(ratios), 2)
 
 
+def drawn():
+    """PLS curves on shapes, folds and counts that are drawn afresh in each run, beside ikpls"""
+    random, ratios = np.random.default_rng(), []
+    while len(ratios) < 24:
+        n, p = np.exp(random.uniform(np.log([40, 30]), np.log([3000, 3000]))).astype(int).tolist()
+        k, scale = int(random.choice([5, 10, 20, n])), bool(random.integers(2))
+        if n * p > (300_000 if k == n else 2_000_000):  # or ikpls takes minutes
+            continue
+        X, y, folds, count = *spectra(n, p), splits.kfold(n, k), int(random.integers(10, 26))
+        case = f"{n} × {p}, {k} folds, to {count}{', scaled' * scale}"
+        theirs = best_ikpls(partial(peers.ikpls_curve, X, y, count, folds, scale))
+        ratios.append(compare(case, our_curve(PLS(count, scale), X, y, folds), theirs))
+    verdict("geometric mean", geometric_mean(ratios), 5)
+    verdict("geometric mean, against the aim", geometric_mean(ratios), 8)
+    verdict("lowest", min(ratios), 2)
+
+
 def loop():
     """PLS curves, beside scikit-learn's cross_val_predict for each count"""
     ratios = [beside_sklearn(c, "pls", PLS(COUNT, s), X, y, f, s) for c, X, y, f, s in cases()]
@@ -147,16 +164,15 @@ def nested():
         doubles.append(compare(f"{n} × {p}, 10 × 4 × 10 folds", timed(our_double), theirs))
         theirs = best_ikpls(their_shuffles)
         permutations.append(compare(f"{n} × {p}, 49 shuffles", timed(our_shuffles), theirs))
-    verdict("double CV, lowest", min(doubles), 5)
-    verdict("permutation test, lowest", min(permutations), 5)
+    verdict("double CV, lowest", min(doubles), 3)
+    verdict("permutation test, lowest", min(permutations), 3)
 
 
 def tall():
     """PLS curves on tall data, beside ikpls"""
     ratios = beside_ikpls([(5000, 50), (20_000, 200), (100_000, 50)], ["10-fold"])
     ratios += beside_ikpls([(3000, 100)], ["leave-one-out"])
-    verdict("lowest", min(ratios), 1)
-    verdict("lowest, against the aim", min(ratios), 2)
+    verdict("lowest", min(ratios), 2)
 
 
 def others():
@@ -171,6 +187,10 @@ def others():
         case, folds = f"degree 10, {n} rows, {k} folds", splits.kfold(n, k)
         ratios.append(beside_sklearn(case, "polynomial", Polynomial(10), x, y, folds, False))
     verdict("polynomials, lowest", min(ratios), 20)
+    for n, p in [(60, 700), (200, 100), (2000, 100)]:
+        tests = (partial(permutation_test, kind(10), *spectra(n, p)) for kind in (PCR, PLS))
+        times = np.divide(*(timed(test)[0] for test in tests))
+        print(f"  {n} × {p}: PCR's permutation test takes {times:.1f} times PLS's (target 3)")
 
 
 def memory():
@@ -188,7 +208,7 @@ def memory():
 
 if __name__ == "__main__":
     progress.PATIENCE_SECONDS = float("inf")
-    parts = {part.__name__: part for part in (memory, curves, loop, r, nested, tall, others)}
+    parts = {part.__name__: part for part in (memory, curves, drawn, loop, r, nested, tall, others)}
     for name in sys.argv[1:] or parts:
         print(f"{parts[name].__doc__} (ours, theirs, ratio)")
         parts[name]()

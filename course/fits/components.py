@@ -33,7 +33,7 @@ class Components(NamedTuple):
         n_fits, n_components, n_responses = self.Q.shape
         uses = np.arange(n_components + 1)[:, None, None] > np.arange(n_components)
         slopes = (uses * self.Q.mT[:, None]).reshape(n_fits, len(uses) * n_responses, -1)
-        if X.shape[1] > X.shape[2]:  # with many rows, it is less work to find coefficients first
+        if X.shape[1] > n_components:  # with many rows, it is less work to find coefficients first
             coefficients = slopes @ self.R / self.x_scale[:, None]
             predicted = coefficients @ X.mT
             predicted -= coefficients @ self.x_mean[:, :, None]

@@ -65,7 +65,8 @@ class LatentModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
         self.x_mean_, self.x_scale_, self.y_mean_ = fit.x_mean[0], fit.x_scale[0], fit.y_mean[0]
         R, P, Q = (each[0, :found].T for each in (fit.R, fit.P, fit.Q))
         self.x_rotations_, self.x_loadings_, self.y_loadings_ = R, P, Q
-        self.x_scores_ = self._standard(X) @ R
+        Z = self._standard(X)
+        self.x_scores_ = Z @ R
         coef = Q @ R.T / self.x_scale_
         self.coef_ = coef if several else coef[0]
         self.intercept_ = (self.y_mean_ if several else self.y_mean_[0]) - self.coef_ @ self.x_mean_
@@ -73,7 +74,7 @@ class LatentModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
         variances = self.x_scores_.var(axis=0)
         x_shares = variances * (P**2).sum(axis=0)
         y_shares = variances * (Q**2).sum(axis=0)
-        self.explained_variance_ratio_ = x_shares / (X.var(axis=0) / self.x_scale_**2).sum()
+        self.explained_variance_ratio_ = x_shares / (np.vdot(Z, Z) / len(Z))
         self.y_explained_variance_ratio_ = y_shares / (Y.var(axis=0).sum() or 1.0)
         return self
 
@@ -82,7 +83,7 @@ class LatentModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
         return validate_data(self, X, reset=False, dtype=float)
 
     def _standard(self, X: np.ndarray) -> np.ndarray:
-        return (X - self.x_mean_) / self.x_scale_
+        return (X - self.x_mean_) / self.x_scale_ if self.scale else X - self.x_mean_
 
     def _responses(self, X: ArrayLike) -> np.ndarray:
         X = self._rows(X)

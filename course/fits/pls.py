@@ -25,8 +25,7 @@ def pls(X: TrainingSets, Y: np.ndarray, n_components: int) -> Components:
     YtX = X.covariances(Y)  # YᵀX: how each response covaries with each column
     n_fits, n_responses, n_columns = YtX.shape
     # Capital letters collect the vectors r, p and q, with a row for each component.
-    R = np.empty((n_fits, n_components, n_columns))
-    P = np.empty((n_fits, n_components, n_columns))
+    R, P = np.empty((2, n_fits, n_components, n_columns))  # one block is quicker to get than two
     Q = np.empty((n_fits, n_components, n_responses))
     # To tell a component from rounding error: its tᵀt, and the covariance that remained for it.
     score_squares = np.empty((n_fits, n_components))

@@ -21,7 +21,17 @@ ALL_OF_X = 0.999999
 
 
 def little_remains(covariances: np.ndarray, at_first: np.ndarray) -> bool:
-    return bool((covariances < LITTLE_LEFT * at_first).any())
+    return np.count_nonzero(covariances < LITTLE_LEFT * at_first) > 0
+
+
+def square_root(products: np.ndarray) -> np.ndarray | None:
+    """The L with LLᵀ = products, or None if those have lost some direction to rounding."""
+    try:
+        root = np.linalg.cholesky(products)
+    except np.linalg.LinAlgError:
+        return None
+    is_whole = np.diag(root).min() ** 2 > WEAKEST_IN_CROSS_PRODUCTS * np.trace(products)
+    return root if is_whole else None
 
 
 def without_rounding_error(
@@ -44,6 +54,7 @@ def without_rounding_error(
     real = np.logical_and.accumulate(has_x & has_y, axis=1)
     found, at_rank = real.sum(axis=1), np.zeros(len(R), dtype=bool)
     is_precise = (X.squares >= DROWNED * X.table.column_squares).all(axis=1)
+    is_precise |= not X.table.has_own_columns  # turned ones were checked for outliers as a whole
     for fit in np.flatnonzero(found < real.shape[1]):
         count = found[fit]
         at_rank[fit] = all(tt[fit, :count] @ P[fit, :count] ** 2 >= ALL_OF_X * squares[fit])

@@ -6,6 +6,7 @@ way is made again on its own.
 """
 
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from itertools import groupby, islice
 
 import numpy as np
@@ -16,30 +17,33 @@ from course.fits.components import Components, centred, check_count
 from course.fits.latent import PCR, LatentModel, highest, indicators, warn_of_rank
 from course.fits.pcr import regressed
 from course.fits.pls import pls
-from course.fits.precision import WEAKEST_IN_CROSS_PRODUCTS
+from course.fits.precision import square_root
 from course.fits.training import CrossProducts, Table, TrainingSets
 from course.splits.folds import Split
 
 # These were found by timing. Each affects only the speed.
-TALL = 4  # rows for each column, from which XᵀX pays for itself in a few folds
-MANY_FOLDS = 48  # with this many it pays on a square X too, if each holds out only a few rows
-FEW_ROWS = 1 / 16  # for each column
-SMALL = 50_000  # values in X, below which the number of numpy calls is all that matters
-NARROWING = 3  # the cost of rotating a wide X, for each n², in products of X with one vector
+CROSSING = 20  # XᵀX pays for itself from this many folds, times the rows for each column
+SQUARE = 0.8  # rows for each column, below which it never does
+SMALL = 50_000  # values in X, below which XᵀX gains too little to give up any digits for
+NARROWING = 0.5  # the cost of turning a wide X, for each n², in products of X with one vector
 BATCH = 2_000_000  # floats in a batch's working arrays, so that they fit the processor's cache
 REMEMBERED = 20_000_000  # floats in the principal components that are kept for another y
+
+# Linux hands freed arrays back to the system, and fetching them again can take a third of the time.
+# Once it has seen one this large freed, it keeps them.
+np.empty(2 * BATCH)
 
 
 class Shortcut:
     """`n_fits` is about how many fits will be asked for."""
 
     def __init__(self, model: LatentModel, X: np.ndarray, n_fits: int) -> None:
-        self._model, self._n_fits, (n, self._n_columns) = model, n_fits, X.shape
+        self._model, (n, self._n_columns) = model, X.shape
         self._count = inputs.whole_number(model.n_components, "n_components", 0)
         # Any origin near the middle keeps the digits, so a sample of the rows will do.
         X = X - centred(X[:: n // 32 + 1])[1]
-        saving = min(n_fits, MANY_FOLDS) * self._count * (self._n_columns - n)
-        self._table = Table(_narrowed(X) if not model.scale and saving > NARROWING * n * n else X)
+        saving = n_fits * self._count * (self._n_columns - n)
+        self._table = _narrowed(X) if not model.scale and saving > NARROWING * n * n else Table(X)
         self._principal: dict[bytes, Components] = {}
 
     def predict(self, y: np.ndarray, folds: Iterable[Split]) -> np.ndarray:
@@ -55,7 +59,7 @@ class Shortcut:
             for _, same in groupby((test for _, test in batch), len):
                 rows = np.array(list(same))
                 which = slice(start, start := start + len(rows))
-                blocks += [*fits.only(which).predict_all(self._table.X[rows])]
+                blocks += [*fits.only(which).predict_all(self._table.rows(rows))]
         warn_of_rank(fewest, self._count)
         predicted = np.concatenate(blocks, axis=1)
         if classes is not None:
@@ -68,14 +72,18 @@ class Shortcut:
         """The folds in batches, each with the ways to try it, the quickest first."""
         (n, p), first = self._table.X.shape, next(folds)
         unused = n - len(first.train)
-        many_small = self._n_fits >= MANY_FOLDS and unused < FEW_ROWS * p and n >= 0.8 * p
-        crossed = n * p >= SMALL and (n >= TALL * p or many_small)
+        pays = n * n >= CROSSING * p * unused and n >= SQUARE * p
+        crossed = pays and (n * p >= SMALL or self._keeps_digits)
         floats = (2 * self._count + 10) * p + 3 * n * n_responses + min(unused, p) * p * crossed
         size = max(12, max(BATCH, 6 * min(n, p) * p) // floats // 4 * 4)
         batch = [first, *islice(folds, size - 1)]
         while batch:
             yield batch, [CrossProducts, TrainingSets] if crossed else [TrainingSets]
             batch = list(islice(folds, size))
+
+    @cached_property
+    def _keeps_digits(self) -> bool:
+        return square_root(self._table.cross_product) is not None
 
     def _fit(
         self, trains: list[np.ndarray], Y: np.ndarray, ways: list[type[TrainingSets]]
@@ -108,10 +116,9 @@ class Shortcut:
         return fit
 
 
-def _narrowed(X: np.ndarray) -> np.ndarray:
-    """Wide rows in the n − 1 dimensions that they span, which changes no unscaled prediction."""
-    X, _ = centred(X)
-    squares, vectors = np.linalg.eigh(X @ X.T)
-    if squares[1] <= WEAKEST_IN_CROSS_PRODUCTS * squares[-1]:
-        return X
-    return vectors[:, 1:] * np.sqrt(squares[1:])
+def _narrowed(X: np.ndarray) -> Table:
+    """Wide rows, turned into the n dimensions that they span. No unscaled prediction changes."""
+    products = X @ X.T
+    products += np.trace(products) / len(X) ** 2  # as a constant column, which centring removes
+    turned = square_root(products)  # its rows have the same products with each other as X's
+    return Table(X) if turned is None else Table(turned, has_own_columns=False)

@@ -12,8 +12,13 @@ FEW_FITS = 24  # up to here, BLAS is half as fast again with the large matrix fi
 class Table:
     """X, and the sums over all its rows that every training set can start from."""
 
-    def __init__(self, X: np.ndarray) -> None:
-        self.X = X
+    def __init__(self, X: np.ndarray, has_own_columns: bool = True) -> None:
+        self.X, self.has_own_columns = X, has_own_columns
+
+    def rows(self, which: np.ndarray) -> np.ndarray:
+        """X[which], without a copy if that is all of X."""
+        is_all = which.shape == (1, len(self.X)) and (np.diff(which) == 1).all()
+        return self.X[None] if is_all else self.X.take(which, axis=0)
 
     @cached_property
     def squared(self) -> np.ndarray:
@@ -21,7 +26,7 @@ class Table:
 
     @cached_property
     def column_squares(self) -> np.ndarray:
-        return self.squared.sum(axis=0)
+        return np.einsum("ij,ij->j", self.X, self.X)
 
     @cached_property
     def cross_product(self) -> np.ndarray:
@@ -44,6 +49,8 @@ class TrainingSets:
 
     def _sums(self) -> tuple[np.ndarray, np.ndarray]:
         """Of each column over each set's rows, and of its squares."""
+        if len(self.masks) == 1 and self.masks.all():
+            return self.masks @ self.table.X, self.table.column_squares[None]
         return _product(self.masks, self.table.X), _product(self.masks, self.table.squared)
 
     def _scaled(self, vectors: np.ndarray) -> np.ndarray:
@@ -82,10 +89,10 @@ class CrossProducts(TrainingSets):
         n, p = table.X.shape
         most = n - int(self.counts.min())
         # A few unused rows are kept as they are, and many as their own cross-product.
-        self._few = 4 * most < p
+        self._few = 2 * most < p
         self._out = np.zeros((len(unused), most if self._few else p, p))
         for out, which in zip(self._out, unused, strict=True):
-            rows = table.X[which]
+            rows = table.X.compress(which, axis=0)
             out[: len(rows) if self._few else p] = rows if self._few else rows.T @ rows
         if not self._few and (unused.sum(axis=0) == 1).all():  # the folds add up to the whole
             table.cross_product = self._out.sum(axis=0)
@@ -98,10 +105,10 @@ class CrossProducts(TrainingSets):
         r = self._scaled(r)
         out = r[:, None] @ self._out.mT
         product = _product(r, self.table.cross_product)
-        product -= np.einsum("sh,shp->sp", out[:, 0], self._out) if self._few else out[:, 0]
+        product -= (out @ self._out if self._few else out)[:, 0]
         product -= self.means * (self.counts * np.vecdot(r, self.means)[:, None])
         return self._scaled(product)
 
 
 def _product(thin: np.ndarray, large: np.ndarray) -> np.ndarray:
-    return thin @ large if len(thin) > FEW_FITS else (large.T @ thin.T).T.copy()
+    return (large.T @ thin.T).T.copy() if 1 < len(thin) <= FEW_FITS else thin @ large
