@@ -48,6 +48,7 @@ def start(arguments: tuple[str, ...], no_open: bool) -> None:
 @click.option("--target", required=True, metavar="COL", help="The column to predict.")
 @click.option("--group", metavar="COL", help="Rows that share this column are held out together.")
 @click.option("--ignore", multiple=True, metavar="COL", help="Leave out a column. Repeatable.")
+@click.option("--keep", multiple=True, metavar="COL", help="Use a column that was left out.")
 @click.option("--sheet", metavar="NAME", help="The sheet to read, if several hold the target.")
 @click.option(
     "--task",
@@ -65,6 +66,7 @@ def audit(
     target: str,
     group: str | None,
     ignore: tuple[str, ...],
+    keep: tuple[str, ...],
     sheet: str | None,
     task: str | None,
     output: Path | None,
@@ -80,6 +82,6 @@ def audit(
     output = output or Path(f"{file.stem}_audit.html")
     with _plain_errors():
         check_page_path(output)
-        report = audit_file(file, target, group, ignore=ignore, sheet=sheet, task=task)
+        report = audit_file(file, target, group, ignore=ignore, sheet=sheet, task=task, keep=keep)
         report.save(output)
     click.echo(f"{report}\n\nThe page with the figures: {output}")

@@ -1,10 +1,11 @@
 """Turn the course on a table of your own.
 
-files, cells, columns, labels and table prepare the data. twins and grouping find related rows.
-models and evidence do the fitting, findings puts it into words, and report and page show it.
+files, cells, columns, labels and table prepare the data. twins and ways find related rows. models
+and evidence do the fitting, findings and advice put it into words, and report and page show it.
 """
 
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,19 +16,26 @@ if TYPE_CHECKING:
 
 
 def audit(
-    X: Any, y: Any, groups: Any = None, model: Any = None, *, task: str | None = None
+    X: Any,
+    y: Any,
+    groups: Any = None,
+    model: Any = None,
+    *,
+    task: str | None = None,
+    keep: Iterable[str] = (),
 ) -> "Audit":
     """Find out how well y can be predicted for new rows, and what would fake a better result.
 
-    X is an array, a DataFrame or a list of formulas. A formula column becomes features; ids and
-    text are left out, and named. Rows that share a label in `groups` are held out together.
-    `model` is any scikit-learn estimator, and by default a PLS that suits the table. `task` is
-    "regression" or "classification", and by default follows from the model or from y.
+    X is an array, a DataFrame or a list of formulas. Formulas and text factors become features.
+    Identifiers are left out and named, unless they are in `keep`. Rows that share a label in
+    `groups`, which may be a column's name, are held out together. `model` is any scikit-learn
+    estimator, and by default the better of PLS and a forest. `task` is "regression" or
+    "classification", and by default follows from the model or from y.
     """
     from course.auditing.report import Audit
     from course.auditing.table import Table
 
-    return Audit.of(Table.of(X, y, groups, _task_of(model, task)), model)
+    return Audit(Table.of(X, y, groups, _task_of(model, task), keep), model)
 
 
 def audit_file(
@@ -38,6 +46,7 @@ def audit_file(
     ignore: Iterable[str] = (),
     sheet: str | None = None,
     task: str | None = None,
+    keep: Iterable[str] = (),
 ) -> "Audit":
     """Audit the column `target` of a CSV or xlsx file, as `course audit` does."""
     from course.auditing.files import read_sheet
@@ -46,11 +55,15 @@ def audit_file(
 
     from course.auditing.table import Table
 
-    table = Table.of_sheet(found, target, group, ignore, task)
+    ignore, keep, command = list(ignore), list(keep), ["course", "audit", str(path)]
+    options = [("target", target), ("group", group), ("sheet", sheet), ("task", task)]
+    for option, value in [*options, *(("ignore", n) for n in ignore), *(("keep", n) for n in keep)]:
+        command += [f"--{option}", value] if value else []
+    table = Table.of_sheet(found, target, group, ignore, task, keep)
 
     from course.auditing.report import Audit
 
-    return Audit.of(table, None)
+    return Audit(replace(table, command=tuple(command)), None)
 
 
 def _task_of(model: Any, task: str | None) -> str | None:

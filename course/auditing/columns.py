@@ -12,14 +12,18 @@ from course.auditing.cells import is_number
 from course.auditing.files import UNNAMED, quoted
 from course.formulas import composition
 
-IDENTIFIER = "an identifier"
+IDENTIFIER, FACTOR = "an identifier", "text, as indicator columns"
 RESTATES = "the target again, in other units"
+LARGEST = 1e37  # a larger number is an instrument's sign of overflow
+MOST_LEVELS, MOST_KEPT_LEVELS = 50, 1000  # of a text factor
 _ID_NAME = re.compile(
-    r"(.*[ _.-])?ids?|id[ _.-].*|index|idx|no\.?|nr\.?|number|#|"
-    r"(sample|specimen|spectrum|run|row|batch|lot|rep|replicate|scan|entry|experiment|group|fold)"
-    r"[ _.-]?(id|no\.?|nr\.?|num|number|name|code|index|#)?",
-    re.IGNORECASE,
+    r"(?i:(.*[ _.-])?(ids?|family|cluster)|id[ _.-].*|col|"
+    r"(sample|specimen|spectrum|run|row|batch|lot|plate|rep|replicate|scan|entry|record|"
+    r"experiment|group|fold)[ _.-]?(id|no\.?|nr\.?|num|number|name|code|index|#)?)|.*[a-z]I[dD]"
 )
+_COUNTER_NAME = re.compile(r"(?i)index|idx|no\.?|nr\.?|number|#")  # but NO may be a gas
+_REMARKS_NAME = re.compile(r"(?i)(note|remark|comment|observation)s?")
+_DATE = re.compile(r"\d{1,4}([-/.])(\d{1,2}|[A-Za-z]{3})\1\d{1,4}\b")
 _FORMULA_NAME = re.compile(r"formulae?(?![a-z])", re.IGNORECASE)
 _CHANNEL_NUMBER = re.compile(r"[0-9]+([.,][0-9]+)?")
 
@@ -40,21 +44,66 @@ def text_among_numbers(column: pd.Series) -> str | None:
     return f"numbers mixed with text: {quoted(words.unique())} in {rows_named(words.index)}"
 
 
+def tidied(table: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+    """With overflows as gaps, labels on every row, and one spelling of each word."""
+    changed = {}
+    for name, column in table.items():
+        if column.dtype != float:
+            words = column.map(lambda t: t.casefold() if len(t) > 3 else t, na_action="ignore")
+            changed[name] = filled_down(column.groupby(words).transform("first"), notes)
+        elif (huge := column[column.abs() > LARGEST]).size:
+            where = f"{name!r} is {huge.iloc[0]:g} in {rows_named(huge.index)}"
+            notes.append(f"{where}. That is no measurement, and was taken for a gap.")
+            changed[name] = column.mask(column.abs() > LARGEST)
+    return pd.DataFrame(dict(table.items()) | changed)
+
+
+def filled_down(column: pd.Series, notes: list[str]) -> pd.Series:
+    """A label that stands only on the first of its rows, on all of them."""
+    written = column.dropna()
+    is_heading = 3 <= len(written) <= len(column) * 2 / 3 and written.is_unique
+    if not is_heading or pd.isna(column.iloc[0]) or _REMARKS_NAME.fullmatch(str(column.name)):
+        return column
+    notes.append(f"Each label in {column.name!r} was taken to hold for the empty cells below it.")
+    return column.ffill()
+
+
+def is_identifier(column: pd.Series) -> bool:
+    name, values = str(column.name), column.dropna()
+    if column.dtype != float:
+        return bool(_ID_NAME.fullmatch(name) or _COUNTER_NAME.fullmatch(name))
+    if _COUNTER_NAME.fullmatch(name) and len(values):
+        is_named = values.is_monotonic_increasing or np.ptp(values) < 1.2 * values.nunique()
+    else:
+        is_year = name.casefold() == "year" and values.nunique() <= len(values) / 3
+        is_named = is_year or bool(_ID_NAME.fullmatch(name))
+    return bool(is_named and (values % 1 == 0).all())
+
+
+def require_usable(column: pd.Series) -> None:
+    """A column that the user keeps must still be one that a model can take."""
+    mixed = column.dtype != float and text_among_numbers(column)
+    levels = column.nunique()
+    if mixed or not levels or (column.dtype != float and levels > MOST_KEPT_LEVELS):
+        holds = mixed or f"{levels} different values"
+        raise ValueError(f"{column.name!r} cannot be kept: it holds {holds}.")
+
+
 def reason_to_leave_out(column: pd.Series, alone: bool) -> str | None:
     """Why a column is no feature, or None. `alone` says that the table has no other."""
     name, present = str(column.name), column.count()
     if not present:
         return "empty"
-    named_as_id = bool(_ID_NAME.fullmatch(name) or re.search("[a-z]I[dD]$", name))
-    if column.dtype.kind != "f":
-        return IDENTIFIER if named_as_id else text_among_numbers(column) or "text"
     values = column.dropna().to_numpy()
-    if np.isinf(values).any():
-        return f"infinite in {rows_named(column.index[np.isinf(column)])}"
-    if values.min() == values.max():
+    if (values == values[0]).all() and (column.dtype == float or present == len(column)):
         return "constant"
-    if named_as_id and np.all(values % 1 == 0):
+    if is_identifier(column):
         return IDENTIFIER
+    if column.dtype != float:
+        is_factor = column.nunique() <= min(MOST_LEVELS, present / 3) and not _DATE.match(values[0])
+        if _REMARKS_NAME.fullmatch(name):
+            return "remarks"
+        return text_among_numbers(column) or (None if is_factor else "text")
     if name.startswith(UNNAMED):
         return "no name in the header"
     if present < len(column) / 2:
@@ -69,17 +118,20 @@ def formula_column(table: pd.DataFrame) -> str | None:
     texts = [str(name) for name, dtype in table.dtypes.items() if dtype.kind != "f"]
     for name in sorted(texts, key=lambda name: len(name) if _FORMULA_NAME.search(name) else np.inf):
         cells = table[name].dropna().drop_duplicates()
-        if _are_formulas(cells.iloc[:: len(cells) // 200 + 1], bool(_FORMULA_NAME.search(name))):
+        called_so = bool(_FORMULA_NAME.search(name))
+        # A handful of reagents, such as K2CO3 and Pd(OAc)2, is a factor.
+        are_many = len(cells) > (1 if called_so else min(11, len(table) / 3))
+        if are_many and _are_formulas(cells.iloc[:: len(cells) // 200 + 1], called_so):
             return name
     return None
 
 
 def _are_formulas(cells: pd.Series, called_so: bool) -> bool:
     compounds = []
-    for cell in cells:
+    for cell in (cell for cell in cells if called_so or "OAc" not in cell):
         with suppress(ValueError):
             compounds.append(composition(cell))
-    if len(compounds) <= len(cells) / 2:
+    if len(compounds) <= len(cells) * (0.5 if called_so else 0.9):
         return False
     # Codes such as "B", "S12" or "FCC" and "HCP" can be read as formulas too.
     elements = set().union(*compounds)
@@ -87,6 +139,26 @@ def _are_formulas(cells: pd.Series, called_so: bool) -> bool:
     organic = sum(compound.get("H", 0) > 1 and "C" in compound for compound in compounds)
     two_letters = any(len(element) == 2 for element in elements)
     return called_so or (several and (two_letters or organic > len(compounds) / 2))
+
+
+def restating(table: pd.DataFrame, y: np.ndarray, classification: bool) -> list[str]:
+    """The columns that are the target again: its classes renamed, or its values in their order."""
+    found = []
+    for name, column in table.items():
+        x, target = column.dropna(), pd.Series(y, column.index)[column.notna()]
+        if classification:
+            if x.nunique() <= 2 * target.nunique() and target.groupby(x).nunique().max() == 1:
+                found += [str(name)] * (target.nunique() > 1)
+        elif column.dtype == float and (levels := min(x.nunique(), target.nunique())) > 2:
+            # Rounding makes ties, but never reverses two rows. A typo reverses one pair.
+            agreement = x.rank().corr(target.rank())
+            rising = x.to_numpy() * np.sign(agreement)
+            reversals = np.sum(np.diff(rising[np.lexsort((rising, target))]) < 0)
+            is_fine = levels >= 6 or x.nunique() == target.nunique()
+            found += [str(name)] * bool(
+                is_fine and abs(agreement) > 0.9 and reversals <= levels // 25
+            )
+    return found
 
 
 def spectrum_columns(numbers: pd.DataFrame) -> list[str]:
@@ -112,5 +184,4 @@ def share_explained(X: np.ndarray, y: np.ndarray, classification: bool) -> np.nd
     Z = standardised(X)
     if not classification:
         return (standardised(y) @ Z / len(y)) ** 2
-    between = [np.mean(y == label) * Z[y == label].mean(axis=0) ** 2 for label in np.unique(y)]
-    return np.sum(between, axis=0)
+    return (pd.DataFrame(Z).groupby(y).transform("mean") ** 2).mean().to_numpy()

@@ -2,228 +2,199 @@
 
 import warnings
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from itertools import islice
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy import stats
 from sklearn.base import clone
-from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
-from sklearn.pipeline import Pipeline, make_pipeline
 
-from course.auditing.grouping import Grouping
-from course.auditing.models import Prepare, default_model, own_model, picks_columns
+import course
+from course.auditing import models
 from course.auditing.table import Table
-from course.auditing.twins import Twins
-from course.fits.latent import LatentModel, RankWarning
-from course.fits.polynomial import Polynomial
-from course.splits import Split
-from course.validation.candidates import Candidates
-from course.validation.complexity import ComplexityCurve, complexity_curve
-from course.validation.cross import cross_validate
-from course.validation.data import Data
-from course.validation.double import DoubleCV, double_cv
-from course.validation.learning import LearningCurve, learning_curve
-from course.validation.permutation import PermutationTest, permutation_test, shuffles
+from course.auditing.twins import Twins, continuous
+from course.auditing.ways import Way, find_ways
+from course.fits.latent import RankWarning
+from course.validation.candidates import Family
+from course.validation.data import ALL, Data, Rows
+from course.validation.double import DoubleCV
+from course.validation.held_out import HeldOut
+from course.validation.progress import progress
+from course.validation.uncertainty import FEWEST_UNITS, paired_test
 
-FOLDS = 5
+OUTER, INNER = 5, 3
+MOST_WAYS, MOST_ODD_ROWS = 10, 5
+FAR = 50  # times the squared distance, or error, that 19 rows in 20 stay within
 
 
 @dataclass(frozen=True)
 class Comparison:
-    """One model's error under random folds and under grouped folds."""
+    """The error under random folds, and with some rows held out together."""
 
     random: float
     grouped: float
-    p_value: float  # of so large a rise by chance, from a paired t-test on the rows' losses
+    p_value: float  # of so large a difference by chance
 
     @property
     def leaks(self) -> bool:
-        # Strict, because rows that share a fold are not as independent as the test assumes.
-        return self.grouped > 1.1 * self.random and self.p_value < 1e-4
+        return self.grouped > 1.1 * self.random and self.p_value < 0.01
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(frozen=True, eq=False)
+class Estimate:
+    """The held-out error of a whole procedure, under one way of splitting."""
+
+    data: Data
+    model: Any  # unfitted, or the candidates by name
+    folds: tuple[int, int]  # outer and inner
+    nested: DoubleCV | None  # None if the model has no complexity to choose
+    held_out: HeldOut
+
+    @property
+    def losses(self) -> np.ndarray:
+        return self.data.losses(ALL, self.held_out.predictions)
+
+    @property
+    def error(self) -> float:
+        return float(self.data.error(self.losses.mean()))
+
+    @property
+    def baseline(self) -> float:
+        """The error of always answering the mean, or one class."""
+        y = self.data.y
+        return float(1 - 1 / len(np.unique(y)) if self.data.classification else y.std())
+
+    @property
+    def clearly_beats_baseline(self) -> bool:
+        y, groups = self.data.y, self.data.groups
+        guessing = self.baseline if self.data.classification else (y - y.mean()) ** 2
+        units = groups if groups is not None and len(set(groups)) >= FEWEST_UNITS else range(len(y))
+        return paired_test(self.losses - guessing, np.array(units), shared=0)[1] < 0
+
+
 class Evidence:
-    """Every error is an RMSE or, for classes, the share of rows put in the wrong one."""
+    """Every error is an RMSE or, for classes, the balanced error."""
 
-    table: Table
-    twins: Twins
-    grouping: Grouping
-    model: Any  # the final model, fitted to all the rows
-    model_name: str
-    outer_folds: int
-    inner_folds: int
-    repeats: int
-    baseline: float  # of always answering the mean, or the commonest class
-    training_error: float
-    cv_error: float  # of the final model's settings, on the folds of `curve`
-    error: float  # the number to report
-    interval: tuple[float, float]
-    held_out: Any  # the predictions behind `error`, as `cross_validate` returns them
-    curve: ComplexityCurve | None  # these two are None if the model has no complexity to choose
-    nested: DoubleCV | None
-    comparisons: dict[str, Comparison]  # empty without groups
-    learning: LearningCurve | None  # None if the model cannot be fitted to fewer rows
-    permutation: PermutationTest
+    def __init__(self, table: Table, model: Any) -> None:
+        self.table, self.twins = table, Twins.of(table)
+        self._X, self._own, self.model_name = table.features.to_numpy(), None, ""
+        if model is not None:
+            self._own, self.model_name = models.own_model(table, model)
+            if models.picks_columns(model):
+                self._X = table.given
+                table.notes.append("Your model picks its own columns from all of X.")
+        with warnings.catch_warnings(action="ignore", category=RankWarning):
+            self._split_each_way()
+            self._examine_final_model()
+            self._test_luck()
+            self.odd_rows = self._odd_rows()
+            self.without_odd_rows = None
+            with suppress(ValueError):  # too few rows may be left
+                if self.odd_rows.any():
+                    self.without_odd_rows = self._estimate(self.way, ~self.odd_rows)
 
-
-def gather(table: Table, model: Any) -> dict[str, Any]:
-    """The fields of Evidence."""
-    twins = Twins.of(table)
-    grouping = Grouping.of(table, twins)
-    plain = Data(table.features.to_numpy(), table.y, grouping.labels, table.classification)
-    outer, inner, fewest_rows = _fold_counts(plain)
-    model, name = default_model(table, fewest_rows) if model is None else own_model(table, model)
-    X, y, groups = plain.X, table.y, grouping.labels
-    if picks_columns(model):
-        note = "Your model picks its own columns from all of X. Those here served the other checks."
-        X, table = table.given, replace(table, notes=[*table.notes, note])
-    tunable = isinstance(
-        model[-1] if isinstance(model, Pipeline) else model, LatentModel | Polynomial
-    )
-    repeats = 3 if tunable and len(y) <= 500 else 1
-
-    def estimate(groups: np.ndarray | None) -> tuple[DoubleCV | None, Any]:
-        if not tunable:
-            return None, cross_validate(model, X, y, outer, groups)
-        nested = double_cv(model, X, y, outer, inner, repeats, "min", groups, final="median")
-        return nested, nested.outer
-
-    with warnings.catch_warnings(action="ignore", category=RankWarning):
-        nested, held_out = estimate(groups)
-        final = nested.model if nested else clone(model).fit(X, y)
-        curve = complexity_curve(model, X, y, outer, groups) if tunable else None
-        comparisons = {}
-        if groups is not None:
-            # Groups dealt at random give folds of the same sizes that ignore the real groups.
-            dealt = np.random.RandomState(0).permutation(groups)
-            comparisons["the model"] = _compare(plain, estimate(dealt)[1], held_out)
-            comparisons["nearest neighbour"] = _compare(
-                plain, *(_nearest_neighbour(table, outer, each) for each in (dealt, groups))
+    def _estimate(self, way: Way, rows: Rows = ALL) -> Estimate:
+        classes = self.table.classification
+        data = Data(self._X, self.table.y, way.labels, classes, balanced=classes).only(rows)
+        trains = [data.only(train) for train, _ in data.folds(None, 0, OUTER)]
+        inner = min(len(each.folds(None, 0, INNER)) for each in trains)
+        fewest = min(len(train) for each in trains for train, _ in each.folds(inner, 0))
+        if fewest < 3:
+            raise ValueError(
+                f"The groups are too few or too uneven: a fold trains on {fewest} rows."
             )
-        learning = _learning(final, X, plain, outer, nested)
-        permutation = _permutation(model, X, plain, outer, tunable)
+        model = models.default_models(self.table, fewest) if self._own is None else self._own
+        X, y, groups, outer = data.X, data.y, data.groups, len(trains)
+        if model is self._own and not Family.of(model).one_fit:
+            held_out = course.cross_validate(model, X, y, outer, groups)
+            return Estimate(data, model, (outer, inner), None, held_out)
+        nested = course.double_cv(model, X, y, outer, inner, 1, "min", groups, balanced=classes)
+        return Estimate(data, model, (outer, inner), nested, nested.outer)
 
-    losses = _row_losses(plain, held_out)
-    error = float(plain.error(losses.mean()))
-    counts = np.unique(y, return_counts=True)[1]
-    return {
-        "table": table,
-        "twins": twins,
-        "grouping": grouping,
-        "model": final,
-        "model_name": name,
-        "outer_folds": outer,
-        "inner_folds": inner,
-        "repeats": repeats,
-        "baseline": float(1 - counts.max() / len(y) if table.classification else y.std()),
-        "training_error": float(
-            plain.error(plain.losses(slice(None), final.predict(X).ravel()).mean())
-        ),
-        "cv_error": float(curve.cv_error[nested.final]) if curve and nested else error,
-        "error": error,
-        "interval": _interval(plain, losses),
-        "held_out": held_out,
-        "curve": curve,
-        "nested": nested,
-        "comparisons": comparisons,
-        "learning": learning,
-        "permutation": permutation,
-    }
+    def _split_each_way(self) -> None:
+        ways, self.way = find_ways(self.table, self.twins)
+        self.reported = self._estimate(self.way)
+        self.estimates: dict[Way, Estimate | None] = dict.fromkeys(ways)  # None: not checked
+        self.estimates[self.way] = self.reported
+        others = [way for way in ways if way is not self.way][:MOST_WAYS]
+        for way in progress(others, len(others), "Ways of splitting"):
+            with suppress(ValueError):  # its groups are too few or too uneven
+                self.estimates[way] = self._estimate(way)
+        random, *_ = self.estimates.values()
+        self.comparisons = {
+            way.name: _compare(random, estimate)
+            for way, estimate in list(self.estimates.items())[1:]
+            if estimate and random
+        }
 
+    def _examine_final_model(self) -> None:
+        data, tried, nested = self.reported.data, self.reported.model, self.reported.nested
+        X, y, groups, folds = data.X, data.y, data.groups, self.reported.folds[0]
+        self.model = nested.model if nested else clone(tried).fit(X, y)
+        self.complexity = nested.final if nested else None
+        self._tunable = tried
+        if nested and self._own is None:
+            self.model_name, self.complexity = nested.final
+            self._tunable = tried[next(iter(tried)) if self.complexity is None else self.model_name]
 
-def _is_default(model: Any) -> bool:
-    return isinstance(model, Pipeline) and isinstance(model[0], Prepare)
-
-
-def _group_codes(data: Data) -> np.ndarray:
-    if data.groups is None:
-        return np.arange(len(data.y))
-    return np.unique(data.groups, return_inverse=True)[1]
-
-
-def _fold_counts(data: Data) -> tuple[int, int, int]:
-    """The numbers of outer and inner folds, and the fewest rows that any of them trains on."""
-    codes = _group_codes(data)
-    outer = min(FOLDS, int(codes.max()) + 1)
-    trains = [train for train, _ in data.folds(outer, 0)]
-    inner = min(FOLDS, *(len(set(codes[train])) for train in trains))
-    fewest = min(len(a) for train in trains for a, _ in data.only(train).folds(inner, 0))
-    if fewest < 3:
-        raise ValueError(f"The groups are too few or too uneven: one fold trains on {fewest} rows.")
-    return outer, inner, int(0.8 * fewest)  # other repeats deal the folds a little differently
-
-
-def _row_losses(data: Data, held_out: Any) -> np.ndarray:
-    """Each row's loss, averaged over the times that it was held out."""
-    losses = data.losses(held_out.rows, held_out.predicted)
-    return np.bincount(held_out.rows, losses) / np.bincount(held_out.rows)
-
-
-def _nearest_neighbour(table: Table, folds: int, groups: np.ndarray) -> Any:
-    """The model that only remembers, and so gains most from a twin in the training set."""
-    nearest = KNeighborsClassifier(1) if table.classification else KNeighborsRegressor(1)
-    model = make_pipeline(Prepare(scale=table.kind != "spectra"), nearest)
-    return cross_validate(model, table.features.to_numpy(), table.y, folds, groups)
-
-
-def _compare(data: Data, random: Any, grouped: Any) -> Comparison:
-    before, after = _row_losses(data, random), _row_losses(data, grouped)
-    rise = after - before
-    t = rise.mean() / max(stats.sem(rise), 1e-9 * after.mean(), 1e-300)
-    p_value = float(stats.t.sf(t, len(rise) - 1))
-    return Comparison(float(data.error(before.mean())), float(data.error(after.mean())), p_value)
-
-
-def _interval(data: Data, losses: np.ndarray) -> tuple[float, float]:
-    """A rough 95% interval, from drawing whole groups again with replacement."""
-    codes = _group_codes(data)
-    sums, sizes = np.bincount(codes, losses), np.bincount(codes)
-    random = np.random.RandomState(0)
-    draws = (random.randint(len(sums), size=len(sums)) for _ in range(1000))
-    low, high = np.quantile(
-        [sums[each].sum() / sizes[each].sum() for each in draws], [0.025, 0.975]
-    )
-    if data.classification:  # no miss in n trials still allows a rate of about 3/n
-        high = max(high, 1 - 0.05 ** (1 / len(sums)))
-    return float(data.error(low)), float(data.error(high))
-
-
-def _learning(
-    final: Any, X: Any, data: Data, folds: int, nested: DoubleCV | None
-) -> LearningCurve | None:
-    most = min(len(train) for train, _ in data.folds(folds, 0))
-    least = min(most, max(most // 5, 6, nested.final + 2 if nested else 0))
-    sizes = np.unique(np.linspace(least, most, 5).astype(int))
-    with suppress(ValueError):  # some models need more rows, or more of each class
-        repeats = 3 if nested and most <= 500 else 1
-        return learning_curve(final, X, data.y, sizes, folds, data.groups, repeats=repeats)
-    return None
-
-
-def _permutation(model: Any, X: Any, data: Data, folds: int, tunable: bool) -> PermutationTest:
-    """With as many shuffles as are quick: 199, 99, or 24, which can still give p = 0.04."""
-    size = len(data.y) * (X.shape[1] + (model[0].bumps if _is_default(model) else 0))
-    size *= len(np.unique(data.y)) / 2 if data.classification else 1
-    count = 199 if size <= 30_000 else 99 if size <= 300_000 else 24
-    if not _is_default(model):
-        count = count if isinstance(model, LatentModel) else 24
-        rule = "min" if tunable else None
-        return permutation_test(
-            model, X, data.y, folds, data.groups, n_permutations=count, rule=rule
+        self.training_error = float(
+            data.error(data.losses(ALL, data.predict(self.model, ALL)).mean())
         )
+        self.cv_error, self.curve = self.reported.error, None
+        if nested:
+            predicted = course.cross_validate(self.model, X, y, folds, groups).predictions
+            self.cv_error = float(data.error(data.losses(ALL, predicted).mean()))
+            self.curve = course.complexity_curve(
+                self._tunable, X, y, folds, groups, balanced=data.balanced
+            )
 
-    # `Prepare` never sees y, so each fold is prepared once, for all the shuffles together.
-    ys = [data.y, *(data.y[rows] for rows in islice(shuffles(data.y, data.groups, 0), count))]
-    pls, totals = Candidates.of(model[-1], None, None), np.zeros(1)
-    # Folds that were stratified on the real classes would favour them over a shuffle.
-    for train, test in Data(X, data.y, data.groups, classification=False).folds(folds, 0):
-        prepared = clone(model[0]).fit(X[train]).transform(X)
-        runs, one = [replace(data, X=prepared, y=y) for y in ys], [Split(train, test)]
-        quick = pls.shortcuts(runs[0], len(ys))
-        each = [run.losses(test, pls.predict(run, one, shortcuts=quick)) for run in runs]
-        totals = totals + np.sum(each, axis=2)
-    errors = data.error(totals.min(axis=1) / len(data.y))
-    return PermutationTest(data.measure, float(errors[0]), errors[1:])
+        most = min(len(train) for train, _ in data.folds(folds, 0))
+        least = min(most, max(most // 4, 6, (self.complexity or 0) + 2))
+        sizes = np.unique([least, (least + most) // 2, most])
+        self.learning = None
+        with suppress(ValueError):  # some models need more rows, or more of each class
+            self.learning = course.learning_curve(
+                self.model, X, y, sizes, folds, groups, balanced=data.balanced
+            )
+
+    def _test_luck(self) -> None:
+        """Shuffling a forest is slow, so that is done only if PLS does not settle the matter."""
+        data, is_tuned = self.reported.data, self.reported.nested is not None
+
+        def test(model: Any, count: int, folds: int, rule: str | None) -> Any:
+            options: dict[str, Any] = {"rule": rule, "balanced": data.balanced}
+            X, y, groups = data.X, data.y, data.groups
+            return course.permutation_test(
+                model, X, y, folds, groups, n_permutations=count, **options
+            )
+
+        size, folds = self.table.features.size, self.reported.folds[0]
+        is_quick = Family.of(self._tunable).shortcut(data, 1) is not None
+        count = 24 if size > 300_000 or not is_tuned else 199 if is_quick else 99
+        self.permutation = test(self._tunable, count, folds, "min" if is_tuned else None)
+        self.shuffled_model = self.model_name if self.model_name != models.FOREST else "PLS"
+        if self.model_name == models.FOREST and self.permutation.p_value > max(
+            0.01, 1 / (count + 1)
+        ):
+            self.permutation = test(models.forest(self.table, 10), 24, min(folds, 3), None)
+            self.shuffled_model = "a forest of ten trees"
+
+    def _odd_rows(self) -> np.ndarray:
+        """The few rows whose held-out error, T² or Q is far beyond that of the others."""
+        y, X = self.table.y, continuous(self.table)
+        measures = [] if self.table.classification else [self.reported.losses]
+        if X.shape[1]:
+            axes = course.PCR(min(3, X.shape[1]), scale=self.table.kind != "spectra")
+            distances = course.held_out_distances(axes, X, np.arange(len(y)), 5)
+            measures += [distances.t2, distances.q]
+        excess = np.zeros(len(y))
+        for values in measures:
+            usual = np.sort(values)[min(int(0.95 * len(y)), len(y) - 3)]
+            excess = np.maximum(excess, values / usual if usual > 1e-12 * values.max() else 0)
+        return (excess > FAR) & (excess >= np.sort(excess)[-MOST_ODD_ROWS])
+
+
+def _compare(random: Estimate, grouped: Estimate) -> Comparison:
+    # If the labels mean nothing, the rows are independent. Each is tested, and most are trained on.
+    rise = grouped.losses - random.losses
+    p_value = paired_test(rise, np.arange(len(rise)), shared=1 / (1 - 1 / grouped.folds[0]))[2]
+    return Comparison(random.error, grouped.error, p_value)

@@ -2,11 +2,13 @@
 
 import csv
 import io
+import re
 import unicodedata
 import warnings
 import zipfile
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from difflib import get_close_matches
 from itertools import islice
 from pathlib import Path
@@ -120,7 +122,7 @@ def _read_workbook(path: Path, target: str, sheet: str | None) -> Sheet:
 def _read_book(book: Any, source: str, target: str, sheet: str | None) -> Sheet:
     def rows(name: str) -> Rows:
         book[name].reset_dimensions()  # some programs state the size of a sheet wrongly
-        return _tidied(book[name].values)
+        return _tidied(_unmerged(book[name]))
 
     names = [each.title for each in book.worksheets]
     tried = [find(sheet, names, "sheet")] if sheet else names
@@ -133,6 +135,23 @@ def _read_book(book: Any, source: str, target: str, sheet: str | None) -> Sheet:
     name = holding[0] if holding else max(tried, key=lambda each: headers[each].width)
     source += f", sheet {name!r}" if len(names) > 1 else ""
     return _table(source, rows(name), headers[name], target)
+
+
+def _unmerged(sheet: Any) -> Iterator[list[Any]]:
+    """The rows, with the value of a cell that is merged downwards in each of its rows."""
+    from openpyxl.utils import range_boundaries
+
+    with sheet._get_source() as source:  # a sheet that is read row by row does not list them
+        ranges = re.findall(rb'mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"', source.read())
+    bounds = (range_boundaries(each.decode()) for each in ranges)
+    ends = {(top, left): bottom for left, top, _, bottom in bounds}
+    running: dict[int, tuple[Any, Any]] = {}  # for a column: its value, and the last row of that
+    for number, row in enumerate(sheet.values, start=1):
+        cells = dict(enumerate(row, start=1))
+        running |= {at: (cells[at], ends[number, at]) for at in cells if (number, at) in ends}
+        if any(cell is not None for cell in row):
+            cells |= {at: value for at, (value, last) in running.items() if number <= last}
+        yield [cells.get(at) for at in range(1, max(cells, default=0) + 1)]
 
 
 def _tidied(rows: Iterable[Sequence[Any]]) -> Rows:
@@ -165,6 +184,19 @@ def _header(rows: Rows, target: str) -> _Header:
     return best
 
 
+def _refuse_sideways(source: str, rows: Rows, header: _Header, target: str) -> None:
+    values = []
+    with suppress(ValueError, TypeError):  # names are no numbers, and wavelengths are in order
+        values = [float(str(cell).replace(",", ".")) for cell in header.cells[1:]]
+    is_values = header.has_target and sorted(values) not in (values, values[::-1])
+    starts = (cells[0] for _, cells in islice(rows, MOST_ROWS) if len(cells) > 2)
+    if is_values or (not header.has_target and _key(target) in map(_key, starts)):
+        raise ValueError(
+            f"{source} has {target!r} along a row, with a sample in each column. Transpose it, so "
+            "that each row is a sample."
+        )
+
+
 def _table(source: str, rows: Rows, header: _Header, target: str) -> Sheet:
     if not header.cells:
         raise ValueError(f"{source} is empty.")
@@ -174,6 +206,7 @@ def _table(source: str, rows: Rows, header: _Header, target: str) -> Sheet:
     ]
     if header.width < 2:
         raise ValueError(f"{source} has one column. Separate columns by comma, semicolon or tab.")
+    _refuse_sideways(source, rows, header, target)
     find(target, names)
     if twice := [name for name, count in Counter(names).items() if count > 1]:
         raise ValueError(f"Row {header.number} names several columns {quoted(twice)}. Rename them.")

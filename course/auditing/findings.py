@@ -1,260 +1,192 @@
 """The evidence in plain sentences."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from course.auditing.columns import RESTATES, rows_named, share_explained
-from course.auditing.evidence import Evidence
 from course.auditing.files import quoted
-from course.auditing.twins import n_sharing
+from course.auditing.twins import merged, n_sharing
 
-OK, NOTE, ALARM = "ok", "note", "alarm"
+if TYPE_CHECKING:
+    from course.auditing.report import Audit
+
+OK, NOTE, ALARM, UNCHECKED = "ok", "note", "alarm", "not checked"
+Verdict = tuple[str, str]  # a level, and the reason
 
 
 @dataclass(frozen=True)
 class Finding:
     title: str
-    level: str  # "ok", "note" or "alarm"
+    level: str  # "ok", "note", "alarm" or "not checked"
     text: str
     unit: str  # the folder of the unit that explains it
 
 
-def digits(value: float) -> str:
-    """Three significant digits, trailing zeros included."""
-    return f"{value:,.0f}" if 100 <= abs(value) < 1e7 else f"{value:#.3g}"
-
-
-def shown(e: Evidence, error: float) -> str:
-    return f"{error:.1%}" if e.table.classification else digits(error)
-
-
-def measure(e: Evidence) -> str:
-    return "error rate" if e.table.classification else "RMSE"
-
-
-def has_skill(e: Evidence) -> bool:
-    """One pure-noise table in twenty reaches p = 0.05, so a p-value near that needs support."""
-    if e.interval[1] < e.baseline:
-        return e.permutation.p_value <= 0.05 or e.grouping.pin_down(e.table.y)
-    return e.permutation.p_value <= 0.01 and e.error < 0.99 * e.baseline
-
-
-def headline(e: Evidence) -> str:
-    """The number to report, with what is needed to judge it."""
-    low, high = (shown(e, end) for end in e.interval)
-    text = f"{measure(e)} {shown(e, e.error)} (roughly {low} to {high})"
-    text += f", against a baseline of {shown(e, e.baseline)}"
-    return text if has_skill(e) else f"no demonstrated skill: {text}"
-
-
-def methods(e: Evidence) -> str:
-    """Sentences for a paper's methods section."""
-    how = f"{e.outer_folds}-fold cross-validation"
-    if e.nested:
-        repeated = f", repeated {e.repeats} times" * (e.repeats > 1)
-        how = (
-            f"double cross-validation ({e.outer_folds} outer folds{repeated}; {_complexity(e)} "
-            f"chosen in {e.inner_folds} inner folds by the lowest error)"
+def leakage(a: "Audit") -> Verdict:
+    skipped = [way.name for way, estimate in a.estimates.items() if not estimate]
+    rest = f" Not tried, as too uneven or too many: {quoted(skipped)}." * bool(skipped)
+    if rises := [f"{a.shown(c.grouped)} by {n!r}" for n, c in a.comparisons.items() if c.leaks]:
+        random = a.shown(next(iter(a.comparisons.values())).random)
+        return ALARM, (
+            f"The {a.measure} rises from {random} under random folds to {', '.join(rises)}. That "
+            f"is more than chance explains: random folds reward remembering.{rest}"
         )
-    if e.grouping.labels is not None:
-        count = len(np.unique(e.grouping.labels))
-        how += f", with {e.grouping.description} held out together ({count} groups)"
-    if e.table.classification:
-        also = f"balanced accuracy {e.held_out.balanced_accuracy:.1%}"
-    else:
-        also = f"MAE {digits(e.held_out.mae)}, Q² {e.held_out.q2:z.2f}"
-    gaps = " Missing values were filled in from the training rows of each fold." * e.table.has_gaps
-    return (
-        f"We predicted {e.table.target} for {len(e.table.y)} rows by {e.model_name}, and estimated "
-        f"the error by {how}.{gaps} The {measure(e)} was {shown(e, e.error)} ({also}), against "
-        f"{shown(e, e.baseline)} for always predicting {_guess(e)}; a permutation test with "
-        f"{len(e.permutation.shuffled)} shuffles gave p = {e.permutation.p_value:.2g}."
-    )
-
-
-def findings(e: Evidence) -> dict[str, Finding]:
-    checks = (baseline, training, duplicates, leakage, giveaway, double_cv, learning, permutation)
-    return {check.__name__: check(e) for check in checks}
-
-
-def baseline(e: Evidence) -> Finding:
-    text = (
-        f"Always answering {_guess(e)} gives an {measure(e)} of {shown(e, e.baseline)}. "
-        f"On held-out rows the model gives {shown(e, e.error)}"
-    )
-    if e.error >= 0.99 * e.baseline:
-        level, text = ALARM, f"{text}, which is no better."
-    else:
-        level, text = (
-            OK,
-            f"{text}, which is {np.floor(100 - 100 * e.error / e.baseline):.0f}% less.",
+    if skipped or not a.comparisons:
+        found = (
+            "No way that was tried differs" if a.comparisons else "No rows are known to be related"
         )
-    if e.table.classification:
-        text += f" Its balanced accuracy is {e.held_out.balanced_accuracy:.0%}."
-        counts = pd.Series(e.table.y).value_counts()
-        if len(rare := counts.index[counts < 5]):
-            text += f" Fewer than 5 rows are too few to judge {quoted(rare)}."
-            level = NOTE if level == OK else level
-    return Finding("Does it beat a guess?", level, text, "03_cross_validation")
+        return UNCHECKED, f"{found}.{rest} The numbers alone seldom show a shared batch or day."
+    return OK, "No way of splitting raises the error by more than chance explains."
 
 
-def training(e: Evidence) -> Finding:
-    text = (
-        f"The final model's {measure(e)} is {shown(e, e.training_error)} on its own training rows, "
-        f"and {shown(e, e.cv_error)} in cross-validation. "
-    )
-    wide = e.cv_error > 1.5 * e.training_error + 0.05 * e.baseline
-    text += "It fits much that does not carry over. " * wide + "Never report the first figure."
-    title = "Training beside cross-validated error"
-    return Finding(title, NOTE if wide else OK, text, "01_training_error")
-
-
-def duplicates(e: Evidence) -> Finding:
-    kinds = {
-        "share their formula with another": e.twins.formula,
-        "lie far closer to a few others than to the rest": e.twins.near,
-    }
-    if n_sharing(e.twins.identical) != n_sharing(e.twins.formula):
-        kinds = {"are identical to another in every column used": e.twins.identical} | kinds
-    found = [_sets(e, labels, kind) for kind, labels in kinds.items() if n_sharing(labels)]
-    level = ALARM if found else OK
-    if found and e.table.kind == "compositions" and not n_sharing(e.twins.formula):
-        level = NOTE  # WCl5 and WCl6 are near too: the grouped folds tell whether it matters
-    if e.grouping.twins_divided:
-        found.append(
-            "Holding them out together would leave too few groups, so every error on this page is "
-            "for rows whose twins the model may have seen."
-        )
-    elif found and e.table.groups is not None and n_sharing(e.twins.formula):
-        found.append("Your groups decide whether rows of one formula are held out together.")
-    elif found:
-        found.append("The number to report keeps each set on one side of every split.")
-    if e.twins.coincidences:
-        level = ALARM if found else NOTE
-        found.append(
-            f"{e.twins.coincidences} rows have the same values as another, as is usual when "
-            "columns take few values. If they repeat one specimen, give that as the group."
-        )
-    text = " ".join(found) or "No row repeats or nearly repeats another."
-    return Finding("Duplicate and near-duplicate rows", level, text, "04_leakage")
-
-
-def leakage(e: Evidence) -> Finding:
-    title = "Random beside grouped folds"
-    if not e.comparisons:
-        text = (
-            "There were no groups to go by, so the folds are random. If rows share a sample, a "
-            "batch or a day, give that as the group: the numbers alone do not always show it."
-        )
-        return Finding(title, NOTE if e.grouping.twins_divided else OK, text, "04_leakage")
-    model, nearest = e.comparisons.values()
-    text = (
-        f"With {e.grouping.description} held out together, the {measure(e)} goes from "
-        f"{shown(e, model.random)} under random folds to {shown(e, model.grouped)}. For a model "
-        f"that copies the nearest training row, it goes from {shown(e, nearest.random)} to "
-        f"{shown(e, nearest.grouped)}. "
-    )
-    if model.leaks:
-        text += "Random folds leak: they reward remembering. Report the grouped figure."
-    elif nearest.leaks:
-        text += "Random folds leak, and would flatter any model that can remember its rows."
-    else:
-        text += "Neither rises by more than chance could explain. The grouped figure is reported."
-    return Finding(title, ALARM if model.leaks or nearest.leaks else OK, text, "04_leakage")
-
-
-def giveaway(e: Evidence) -> Finding:
-    table, level, found = e.table, OK, []
+def giveaway(a: "Audit") -> Verdict:
+    table = a.table
     shares = share_explained(table.features.to_numpy(), table.y, table.classification)
-    if copies := [name for name, why in table.left_out.items() if why == RESTATES]:
-        level = ALARM
-        found.append(f"Left out for restating the target: {quoted(copies)}.")
-    if shares.max() > 0.95 and (len(shares) == 1 or table.kind == "spectra"):
-        found.append("The target follows one signal closely, as it does in a calibration.")
-    elif shares.max() > 0.95:
-        level = ALARM if copies else NOTE
-        found.append(
-            f"The target is followed closely by {quoted(table.features.columns[shares > 0.95])} "
-            f"(r² up to {shares.max():.3f}). Leave out any column that was worked out from the "
-            "target, or will not be known when you predict, and audit again."
+    copies = [name for name, why in table.left_out.items() if why == RESTATES]
+    text = f"The error is without {quoted(copies)}: that is the target again. " * bool(copies)
+    if shares.max() <= 0.95:
+        return ALARM if copies else OK, f"{text}No column in use tells nearly all on its own."
+    if len(shares) == 1 or table.kind == "spectra":
+        return (
+            ALARM if copies else NOTE,
+            f"{text}The target follows one signal, as in a calibration.",
         )
-    text = " ".join(found) or "None of the columns used tells nearly all about the target alone."
-    return Finding("Does a column give the answer away?", level, text, "04_leakage")
+    return ALARM if copies else NOTE, (
+        f"{text}The target is followed closely by {quoted(table.features.columns[shares > 0.95])} "
+        f"(r² up to {shares.max():.3f}). Ignore any column that was worked out from the target, or "
+        "will not be known when you predict."
+    )
 
 
-def double_cv(e: Evidence) -> Finding:
-    title = "Double cross-validation"
-    if e.nested is None or e.curve is None:
-        text = (
-            "Your model was fitted as given, so one loop was enough. If you chose its settings by "
-            "their score on these rows, the error is too low: pass the search itself, such as a "
-            "GridSearchCV, and it is repeated inside every fold."
+def rows(a: "Audit") -> Verdict:
+    if not a.odd_rows.any():
+        return OK, "No row's held-out error or distance is far beyond that of the rest."
+    text = f"Far from the rest: {rows_named(a.table.features.index[a.odd_rows])}."
+    if not (without := a.without_odd_rows):
+        return ALARM, text
+    return ALARM if abs(without.error - a.error) > 0.25 * a.error else NOTE, (
+        f"{text} With all rows the {a.measure} is {a.shown(a.error)}. Without what is named, it is "
+        f"{a.shown(without.error)}, against a baseline of {a.shown(without.baseline)}."
+    )
+
+
+def baseline(a: "Audit") -> Verdict:
+    gain = int(100 - 100 * a.error / a.baseline)
+    level, text = OK if a.has_skill else NOTE, f"{gain}% less"
+    if gain < 1:
+        level, text = ALARM, "no better"
+    text = (
+        f"Always answering {a.guess} gives {a.shown(a.baseline)}. On held-out rows the model's "
+        f"{a.measure} is {a.shown(a.error)}, which is {text}."
+    )
+    counts = pd.Series(a.table.y).value_counts()
+    if a.table.classification and len(rare := counts.index[counts < 5]):
+        text += f" Fewer than 5 rows are too few to judge {quoted(rare)}."
+        level = NOTE if level == OK else level
+    return level, text
+
+
+def duplicates(a: "Audit") -> Verdict:
+    twins, names = a.twins, a.table.features.index
+    kinds = {
+        "share their formula with another": twins.formula,
+        "lie far closer to a few others than to the rest": twins.near,
+    }
+    if n_sharing(twins.identical) != n_sharing(twins.formula):
+        kinds = {"are identical to another in every column used": twins.identical} | kinds
+    found = []
+    for kind, labels in kinds.items():
+        if (repeated := pd.Series(labels).duplicated(keep=False).to_numpy()).any():
+            example = rows_named(names[labels == labels[repeated][0]])
+            found.append(f"{repeated.sum()} rows {kind}, such as {example}.")
+    if not found and a.table.repeats:
+        return (
+            NOTE,
+            f"No rows are copies, but {quoted(a.table.repeats)} names repeated measurements.",
         )
-        return Finding(title, NOTE, text, "07_double_cv")
-    low, high = e.nested.chosen.min(), e.nested.chosen.max()
-    choices = f"{low} every time" if low == high else f"{low} to {high}, median {e.nested.final}"
-    text = (
-        f"For {_complexity(e)}, the inner folds chose {choices}. Rows with no say in the choice "
-        f"give an {measure(e)} of {shown(e, e.error)}. The lowest point of a single curve, "
-        f"{shown(e, e.curve.cv_error.min())}, was picked for being lowest: do not report it."
-    )
-    return Finding(title, OK, text, "07_double_cv")
-
-
-def learning(e: Evidence) -> Finding:
-    title, unit = "Would more rows help?", "02_bias_and_variance"
-    if e.learning is None or len(e.learning.sizes) < 3:
-        return Finding(title, NOTE, "The model could not be fitted to fewer rows than these.", unit)
-    sizes, errors = e.learning.sizes, e.learning.cv_error
-    middle = len(sizes) // 2
-    text = (
-        f"From {sizes[middle]} to {sizes[-1]} training rows, the held-out {measure(e)} goes from "
-        f"{shown(e, errors[middle])} to {shown(e, errors[-1])}. "
-    )
-    if not has_skill(e):
-        text += "With no skill shown, the curve cannot say what more rows would bring."
-    elif errors[-1] < 0.95 * errors[: middle + 1].min():
-        text += "It is still falling, so more rows are likely to help."
-    else:
-        text += "It has nearly levelled off, so more rows would do little for this model."
-    return Finding(title, OK, text, unit)
-
-
-def permutation(e: Evidence) -> Finding:
-    test = e.permutation
-    as_good = round(test.p_value * (len(test.shuffled) + 1)) - 1
-    text = (
-        f"Of {len(test.shuffled)} runs with the target shuffled, {as_good or 'none'} did as well "
-        f"as the real one (p = {test.p_value:.2g}). "
-    )
-    if test.p_value > 0.05 and e.grouping.pin_down(e.table.y):
-        level = NOTE
-        text += (
-            "But groups of unequal size cannot trade their values, so the shuffles kept the "
-            "differences between groups. The test could find skill only within them."
+    if not found and twins.coincidences:
+        return UNCHECKED, (
+            f"{twins.coincidences} rows have the same values as another, as is usual when columns "
+            "take few values. If they repeat one specimen, give that as the group."
         )
-    elif has_skill(e):
-        level, text = OK, text + "Luck alone would seldom do this well."
-    elif test.p_value <= 0.05:
-        level, text = NOTE, text + "But the gain on the baseline is too small to rely on."
-    else:
-        level, text = ALARM, text + "Luck could explain the result: it shows no skill."
-    return Finding("Could it be luck?", level, text, "09_classification")
+    if not found:
+        return OK, "No rows repeat or nearly repeat each other more often than chance explains."
+    held = a.way.labels
+    are_whole = held is not None and merged(held, twins.families).max() + 1 == len(set(held))
+    found.append(
+        f"The number to report {'keeps' if are_whole else 'does not keep'} each set whole."
+    )
+    # WCl5 and WCl6 are near too. The ways of splitting tell whether that matters.
+    is_mild = a.table.kind == "compositions" and not n_sharing(twins.formula)
+    return NOTE if is_mild else ALARM, " ".join(found)
 
 
-def _guess(e: Evidence) -> str:
-    return "the commonest class" if e.table.classification else "the mean"
+def permutation(a: "Audit") -> Verdict:
+    runs = len(a.permutation.shuffled)
+    text = (
+        f"Of {runs} runs of {a.shuffled_model} with the target shuffled, "
+        f"{round(a.p_value * (runs + 1)) - 1 or 'none'} did as well (p = {a.p_value:.2g}). "
+    )
+    if a.p_value > 0.05 and a.way.pins_down(a.table.y):
+        return UNCHECKED, text + (
+            "But groups of unequal size cannot trade their values, so the test could find skill "
+            "only within them."
+        )
+    if a.has_skill:
+        return OK, text + "Luck alone would seldom do this well."
+    if a.p_value <= 0.05:
+        return NOTE, text + "But the gain on the baseline is too small to rely on."
+    return ALARM, text + "Luck could explain the result."
 
 
-def _complexity(e: Evidence) -> str:
-    is_degree = e.nested is not None and e.nested.parameter == "degree"
-    return "the degree" if is_degree else "the number of components"
+def training(a: "Audit") -> Verdict:
+    is_wide = a.cv_error > 1.5 * a.training_error + 0.05 * a.baseline
+    return NOTE if is_wide else OK, (
+        f"The final model's {a.measure} is {a.shown(a.training_error)} on its own training rows, "
+        f"and {a.shown(a.cv_error)} in cross-validation. Never report the first figure."
+    )
 
 
-def _sets(e: Evidence, labels: np.ndarray, kind: str) -> str:
-    repeated = pd.Series(labels).duplicated(keep=False).to_numpy()
-    count = len(np.unique(labels[repeated]))
-    example = rows_named(e.table.features.index[labels == labels[repeated][0]])
-    return f"{repeated.sum()} rows {kind} ({count} set{'s' * (count > 1)}, such as {example})."
+def double_cv(a: "Audit") -> Verdict:
+    if a.nested is None or a.curve is None:
+        return UNCHECKED, (
+            "Your model was fitted as given. If you chose its settings by their score on these "
+            "rows, the error is too low: pass the search itself, such as a GridSearchCV."
+        )
+    counts = pd.Series([a.describe(each) for each in a.nested.chosen]).value_counts()
+    choices = "; ".join(f"{name} ({count}×)" for name, count in counts.items())
+    text = f"The inner folds chose {choices}. The outer folds had no say, and gave the error."
+    if a.complexity == a.curve.complexities[-1] < a.table.features.shape[1]:
+        return NOTE, f"{text} {a.complexity} is the most that was tried, so more might do better."
+    return OK, text
+
+
+def learning(a: "Audit") -> Verdict:
+    if a.learning is None or len(a.learning.sizes) < 3:
+        return UNCHECKED, "The model could not be fitted to fewer rows than these."
+    sizes, errors = a.learning.sizes, a.learning.cv_error
+    text = (
+        f"From {sizes[1]} to {sizes[2]} training rows, the held-out {a.measure} goes from "
+        f"{a.shown(errors[1])} to {a.shown(errors[2])}. "
+    )
+    if not a.has_skill:
+        return UNCHECKED, text + "With no skill shown, that cannot say what more rows would bring."
+    if errors[2] < 0.95 * np.min(errors[:2]):
+        return OK, text + "It is still falling, so more rows are likely to help."
+    return OK, text + "It has nearly levelled off, so more rows would do little for this model."
+
+
+CHECKS = [
+    (leakage, "Does the way of splitting matter?", "04_leakage"),
+    (giveaway, "Does a column give the answer away?", "04_leakage"),
+    (rows, "Do a few rows decide the error?", "11_your_own_model"),
+    (baseline, "Does it beat a guess?", "03_cross_validation"),
+    (duplicates, "Do rows repeat?", "04_leakage"),
+    (permutation, "Could it be luck?", "09_classification"),
+    (training, "How far off is the training error?", "01_training_error"),
+    (double_cv, "Was the model chosen fairly?", "07_double_cv"),
+    (learning, "Would more rows help?", "02_bias_and_variance"),
+]

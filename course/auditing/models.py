@@ -1,72 +1,86 @@
-"""The model that the audit fits when it is given none: PLS, on columns prepared to suit."""
+"""The models that the audit tries: PLS and a forest, or the user's own."""
 
 from typing import Any, Self
 
 import numpy as np
-from scipy.spatial.distance import cdist
-from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.compose import ColumnTransformer
+from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import StandardScaler
 
+from course import PLS, PLSDA, SNV
 from course.auditing.table import Table
-from course.fits.latent import PLS, PLSDA
 
-MOST_COMPONENTS, MOST_BUMPS = 25, 150
+MOST_COMPONENTS, TREES = 25, 50
+FOREST = f"a forest of {TREES} extremely randomised trees"
 
 
-class Prepare(TransformerMixin, BaseEstimator):
-    """Fills gaps with the training mean, scales if asked, and adds columns that let a fit bend.
+class NearestClass(PLSDA):
+    """PLS-DA that picks the class with the nearest mean score, so that a rare class can win."""
 
-    Each added column is a Gaussian bump round one training row, less what a straight fit could do
-    already. They are small, so PLS takes up the straight part first. y is never looked at.
-    """
-
-    def __init__(self, scale: bool = True, bumps: int = 0) -> None:
-        self.scale = scale
-        self.bumps = bumps
-
-    def fit(self, X: Any, y: Any = None) -> Self:
-        X = np.asarray(X, dtype=float)
-        self.mean_ = np.nansum(X, axis=0) / np.maximum(np.isfinite(X).sum(axis=0), 1)
-        spread = np.nan_to_num(X - self.mean_).std(axis=0)
-        self.scale_ = np.where(spread > 1e-12 * np.abs(self.mean_), spread, np.inf) ** self.scale
-        if self.bumps:
-            Z = self._standard(X)
-            self.centres_ = np.random.RandomState(0).permutation(Z)[: self.bumps]
-            # Overlapping bumps say nearly the same thing. This mix of them does not.
-            sizes, axes = np.linalg.eigh(self._bumps(self.centres_))
-            self.mix_ = axes / np.sqrt(np.maximum(sizes, 1e-8))
-            self.straight_ = np.linalg.pinv(Z, 1e-3) @ self._bumps(Z)
+    def fit(self, X: Any, y: Any) -> Self:
+        scores = super().fit(X, y).x_scores_
+        self.centres_ = np.array([scores[y == each].mean(axis=0) for each in self.classes_])
         return self
 
-    def transform(self, X: Any) -> np.ndarray:
-        Z = self._standard(np.asarray(X, dtype=float))
-        if not self.bumps:
-            return Z
-        return np.hstack([Z, 0.3 * (self._bumps(Z) - Z @ self.straight_) @ self.mix_])
-
-    def _standard(self, X: np.ndarray) -> np.ndarray:
-        return np.nan_to_num(X - self.mean_) / self.scale_
-
-    def _bumps(self, Z: np.ndarray) -> np.ndarray:
-        return np.exp(-cdist(Z, self.centres_, "sqeuclidean") / (2 * Z.shape[1]))
+    def predict_all(self, X: Any) -> np.ndarray:
+        squares = (self.transform(X)[:, None] - self.centres_) ** 2 / self.x_scores_.var(axis=0)
+        unused = self.n_components - self.n_components_
+        distances = np.pad(squares, [(0, 0), (0, 0), (1, unused)]).cumsum(axis=2)
+        return self.classes_[distances.argmin(axis=1).T]
 
 
-def default_model(table: Table, fewest_rows: int) -> tuple[Any, str]:
-    """The model and its description. `fewest_rows` is the smallest training set it will meet."""
+class Balanced(ClassifierMixin, BaseEstimator):
+    """Picks the class whose probability most exceeds its share of the training rows."""
+
+    def __init__(self, estimator: Any) -> None:
+        self.estimator = estimator
+
+    def fit(self, X: Any, y: Any) -> Self:
+        self.classes_, self.counts_ = np.unique(y, return_counts=True)
+        self.estimator_ = clone(self.estimator).fit(X, y)
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        return self.classes_[(self.estimator_.predict_proba(X) / self.counts_).argmax(axis=1)]
+
+
+def default_models(table: Table, fewest_rows: int) -> dict[str, Any]:
+    """By their descriptions, with PLS first. `fewest_rows` is the smallest training set."""
+    p, spectra = table.features.shape[1], set(table.roles.values()) == {"spectrum"}
+    name = "PLS-DA with the nearest class mean" if table.classification else "PLS"
+    most = min(MOST_COMPONENTS, fewest_rows - 1, p)
+    pls = (NearestClass if table.classification else PLS)(most, scale=not spectra)
+    steps: dict[str, list[Any]] = {f"{name} on standardised columns": [pls]}
+    if spectra:
+        steps = {f"{name} on the centred spectra": [pls], f"{name} after SNV": [SNV(), pls]}
+    models = {name: _pipeline(table, *each) for name, each in steps.items()}
+    return models | {FOREST: forest(table, TREES)}
+
+
+def forest(table: Table, n_trees: int) -> Any:
     n, p = table.features.shape
-    scale = table.kind != "spectra"
-    # With few rows to a column, a straight fit is all that the data can fix.
-    bumps = MOST_BUMPS if scale and p <= min(n / 4, 100) else 0
-    most = min(MOST_COMPONENTS, fewest_rows - 1, 3 + 5 * p if bumps else p)
-    pls, name = (PLSDA, "PLS-DA") if table.classification else (PLS, "PLS")
-    name += f" on {p} {'standardised column' if scale else 'mean-centred channel'}{'s' * (p > 1)}"
-    if bumps:
-        name += " and Gaussian basis functions of them"
-    elif not table.has_gaps:
-        return pls(most, scale), name
-    return make_pipeline(Prepare(scale, bumps), pls(most)), name
+    tried = int(p**0.5) if table.classification or table.kind == "spectra" else min(p // 2 + 1, 40)
+    kind = ExtraTreesClassifier if table.classification else ExtraTreesRegressor
+    trees = kind(n_trees, max_features=tried, random_state=0, n_jobs=-1 if n * p > 30_000 else 1)
+    # A tree takes values within 1e-7 of each other for equal, so the columns are scaled.
+    return _pipeline(table, StandardScaler(), Balanced(trees) if table.classification else trees)
+
+
+def own_model(table: Table, model: Any) -> tuple[Any, str]:
+    """The user's model and its description. A pipeline is trusted to fill gaps for itself."""
+    steps = [step for _, step in model.steps] if isinstance(model, Pipeline) else [model]
+    name = " followed by ".join(type(step).__name__ for step in steps)
+    settings = model.get_params().items()
+    is_weighted = any(on is not None for k, on in settings if k.endswith(("_weight", "priors")))
+    is_own_cleaner = isinstance(model, Pipeline) or picks_columns(model)
+    if table.classification and hasattr(model, "predict_proba") and not is_weighted:
+        counts = np.unique(table.y, return_counts=True)[1]
+        if counts.max() > 2 * counts.min():
+            model, name = Balanced(model), f"{name}, with probabilities divided by class sizes"
+    return model if is_own_cleaner else _pipeline(table, model), name
 
 
 def picks_columns(model: Any) -> bool:
@@ -74,10 +88,6 @@ def picks_columns(model: Any) -> bool:
     return any(isinstance(part, ColumnTransformer) for part in model.get_params().values())
 
 
-def own_model(table: Table, model: Any) -> tuple[Any, str]:
-    """The user's model and its description. A pipeline is trusted to fill gaps for itself."""
-    steps = [step for _, step in model.steps] if isinstance(model, Pipeline) else [model]
-    name = " followed by ".join(type(step).__name__ for step in steps)
-    if table.has_gaps and not (isinstance(model, Pipeline) or picks_columns(model)):
-        return make_pipeline(SimpleImputer(keep_empty_features=True), model), name
-    return model, name
+def _pipeline(table: Table, *steps: Any) -> Any:
+    steps = (SimpleImputer(keep_empty_features=True), *steps) if table.has_gaps else steps
+    return make_pipeline(*steps) if len(steps) > 1 else steps[0]

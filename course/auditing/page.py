@@ -2,7 +2,6 @@
 
 import base64
 import io
-import warnings
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -11,12 +10,11 @@ from typing import TYPE_CHECKING, Any
 import jinja2
 import matplotlib.pyplot as plt
 import numpy as np
-import pandas as pd
 from matplotlib.figure import Figure
+from matplotlib.font_manager import findfont, get_font
 
 from course import plots
 from course.auditing.files import PAGE_MARK
-from course.auditing.findings import measure
 from course.auditing.units import UNITS
 
 if TYPE_CHECKING:
@@ -35,13 +33,26 @@ _STYLE: dict[Any, Any] = plots.STYLE | {"text.parse_math": False}
 
 def whole_page(audit: "Audit", folder: Path) -> str:
     pictures = {name: _picture(draw) for name, draw in _figures(audit).items()}
-    return _TEMPLATES.get_template("page.html").render(
-        audit=audit, pictures=pictures, units=UNITS, lessons=_lessons(folder), mark=PAGE_MARK
-    )
+    return _render("page.html", audit, pictures=pictures, lessons=_lessons(folder), mark=PAGE_MARK)
 
 
 def for_notebook(audit: "Audit") -> str:
-    return _TEMPLATES.get_template("notebook.html").render(audit=audit, units=UNITS)
+    return _render("notebook.html", audit)
+
+
+def _render(name: str, audit: "Audit", **more: Any) -> str:
+    return _TEMPLATES.get_template(name).render(audit=audit, units=UNITS, key=_key(audit), **more)
+
+
+def _key(audit: "Audit") -> list[str]:
+    """The classes in order, if a figure must show their numbers for want of room or of a font."""
+    names = list(map(str, audit.held_out.confusion.index)) if audit.table.classification else []
+    return [] if all(_fits(name, 14) for name in names) else names
+
+
+def _fits(text: str, most: int) -> bool:
+    font = get_font(findfont("DejaVu Sans"))
+    return len(text) <= most and all(font.get_char_index(ord(each)) for each in text)
 
 
 def plot_all(audit: "Audit") -> np.ndarray:
@@ -53,7 +64,7 @@ def plot_all(audit: "Audit") -> np.ndarray:
         axes = np.ravel(figure.subplots(rows, 2, gridspec_kw={"hspace": 0.1, "wspace": 0.08}))
         for ax, (name, draw) in zip(axes, figures.items(), strict=False):
             draw(ax=ax)
-            ax.set_title(audit.findings[name].title, pad=24 if name == "leakage" else None)
+            ax.set_title(audit.findings[name].title)
     for spare in axes[len(figures) :]:
         spare.remove()
     return axes[: len(figures)]
@@ -70,11 +81,16 @@ def _lessons(folder: Path) -> dict[str, str]:
 
 def _figures(audit: "Audit") -> dict[str, Callable[..., Any]]:
     """For each finding that has a figure, a function that draws it on `ax`."""
-    figures: dict[str, Callable[..., Any]] = {"baseline": audit.held_out.plot}
-    if not audit.table.classification:
-        figures["baseline"] = partial(audit.held_out.plot, quantity=audit.table.target[:30])
-    if audit.curve and audit.nested:
-        curve = audit.curve
+    figures: dict[str, Callable[..., Any]] = {}
+    if audit.table.classification:
+        counts, numbers = audit.held_out.confusion, range(1, len(_key(audit)) + 1)
+        counts = counts.set_axis(numbers).set_axis(numbers, axis=1) if numbers else counts
+        figures["baseline"] = partial(plots.confusion, counts)
+    else:
+        quantity = audit.table.target if _fits(audit.table.target, 30) else "target"
+        figures["baseline"] = partial(audit.held_out.plot, quantity=quantity)
+    figures["permutation"] = audit.permutation.plot
+    if (curve := audit.curve) and audit.complexity is not None:
         figures["training"] = partial(
             plots.error_curves,
             curve.complexities,
@@ -82,21 +98,14 @@ def _figures(audit: "Audit") -> dict[str, Callable[..., Any]]:
             curve.cv_error,
             xlabel=curve.parameter,
             ylabel=curve.measure,
-            marks={"final model": audit.nested.final},
+            marks={"final model": audit.complexity},
         )
-    if audit.comparisons:
-        errors = {name: (each.random, each.grouped) for name, each in audit.comparisons.items()}
-        table = pd.DataFrame(errors, ["random folds", "grouped folds"]).T
-        figures["leakage"] = partial(plots.bars, table, ylabel=measure(audit))
-    if audit.learning:
-        figures["learning"] = audit.learning.plot
-    return figures | {"permutation": audit.permutation.plot}
+    return figures | ({"learning": audit.learning.plot} if audit.learning else {})
 
 
 def _picture(draw: Callable[..., Any]) -> str:
     png = io.BytesIO()
-    with plt.rc_context(_STYLE), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")
+    with plt.rc_context(_STYLE):
         figure = Figure(figsize=(4.8, 3.3), layout="constrained")
         draw(ax=figure.subplots())
         figure.savefig(png, format="png", dpi=150)

@@ -44,11 +44,25 @@ class Twins:
         with_y = np.column_stack([X, pd.factorize(table.y, sort=True)[0]])
         identical = next((_labels(A) for A in (X, with_y) if _beyond_chance(A)), alone)
         coincidences = n_sharing(equal) - n_sharing(identical)
-        return cls(identical, _near(_continuous(table), equal), formula, coincidences)
+        numbers = table.features.filter(table.used).to_numpy()  # without indicator columns
+        return cls(identical, _near(continuous(table), _labels(numbers)), formula, coincidences)
 
     @property
     def families(self) -> np.ndarray:
         return merged(self.identical, self.near, self.formula)
+
+
+def series(table: Table) -> tuple[str, np.ndarray] | None:
+    """A column in which many rows differ that are otherwise the same, and a label for each set."""
+    X = table.features.to_numpy()
+    if not 4 <= X.shape[1] <= 50:
+        return None
+    sets = [_labels(np.delete(X, column, axis=1)) for column in range(X.shape[1])]
+    best = int(np.argmin([labels.max() for labels in sets]))
+    joined = _labels(X).max() - sets[best].max()
+    if joined > len(X) / 5 and _beyond_chance(np.delete(X, best, axis=1)):
+        return table.features.columns[best], sets[best]
+    return None
 
 
 def n_sharing(labels: np.ndarray) -> int:
@@ -84,7 +98,7 @@ def _beyond_chance(X: np.ndarray) -> bool:
     return bool(np.sum(nearest <= 3) < min(len(distinct) / 2, 5 * copies))
 
 
-def _continuous(table: Table) -> np.ndarray:
+def continuous(table: Table) -> np.ndarray:
     """The columns in which a distance can be small. Those with few values only make clumps."""
     X = table.features.to_numpy()
     if table.kind == "spectra":

@@ -21,7 +21,7 @@ ALL_OF_X = 0.999999
 
 
 def little_remains(covariances: np.ndarray, at_first: np.ndarray) -> bool:
-    return np.count_nonzero(covariances < LITTLE_LEFT * at_first) > 0
+    return bool(np.count_nonzero(covariances < LITTLE_LEFT * at_first))
 
 
 def square_root(products: np.ndarray) -> np.ndarray | None:

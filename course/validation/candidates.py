@@ -11,7 +11,7 @@ from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
 from course import inputs
-from course.fits.latent import LatentModel
+from course.fits.latent import PCR, PLS, PLSDA, LatentModel
 from course.fits.polynomial import Polynomial
 from course.fits.shortcut import Shortcut
 from course.preprocessing import RowByRow
@@ -58,7 +58,8 @@ class Family:
         """For PLS and PCR. A step that sees one row at a time cannot leak, and is done once."""
         *steps, last = steps_of(self.model)
         by_rows = all(isinstance(step, RowByRow) for step in steps)
-        if not (isinstance(last, LatentModel) and by_rows) or (self.parameter and not self.one_fit):
+        is_plain = type(last) in (PLS, PCR, PLSDA)  # a subclass may fit or predict in its own way
+        if not (is_plain and by_rows) or (self.parameter and not self.one_fit):
             return None
         X = data.X
         for step in steps:

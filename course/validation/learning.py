@@ -53,6 +53,7 @@ def learning_curve(
     groups: ArrayLike | None = None,
     *,
     repeats: int = 1,
+    balanced: bool = False,
     seed: int = 0,
 ) -> LearningCurve:
     """Cross-validate, training each round on only `size` random rows of its training side.
@@ -60,7 +61,7 @@ def learning_curve(
     Each round draws `repeats` times, and all the errors are pooled. By default there are five
     sizes, from a fifth of the smallest training side to the whole of it.
     """
-    data = Data.checked(model, X, y, groups)
+    data = Data.checked(model, X, y, groups, balanced)
     folds = data.folds(cv, seed)
     most = min(len(train) for train, _ in folds)
     if sizes is None:
@@ -76,12 +77,10 @@ def learning_curve(
     for size in counts:
         # Each fit predicts its own training rows first, and then the rows held out.
         rounds = [Split(rows[:size], np.append(rows[:size], test)) for rows, test in drawn]
-        losses = data.losses(
-            held_out_rows(rounds)[0], Candidates.only(model).predict(data, rounds)[0]
-        )
+        rows, predicted = held_out_rows(rounds)[0], Candidates.only(model).predict(data, rounds)[0]
         is_seen = np.concatenate([np.arange(len(rows)) < size for _, rows in rounds])
-        training.append(losses[is_seen].mean(axis=0))
-        held_out.append(losses[~is_seen].mean(axis=0))
+        training.append(data.losses(rows[is_seen], predicted[is_seen]).mean(axis=0))
+        held_out.append(data.losses(rows[~is_seen], predicted[~is_seen]).mean(axis=0))
     return LearningCurve(counts, data.measure, *data.error(np.array([training, held_out])))
 
 

@@ -97,8 +97,11 @@ def test_audit_writes_its_page_and_never_over_another_file(tmp_path, monkeypatch
     for _ in range(2):  # its own page may be replaced
         done = run("audit", table, *options)
         assert done.exit_code == 0
-    assert "'later' (you asked for that)" in done.output
-    assert "same &#39;Batch&#39; held out together" in (tmp_path / "lab_audit.html").read_text()
+    assert "(you asked for that): 'later'" in done.output
+    assert (
+        "held out rows of the same &#39;Batch&#39; together"
+        in (tmp_path / "lab_audit.html").read_text()
+    )
 
     refused = run("audit", table, *options, "--output", table)
     assert (refused.exit_code, "not an audit page" in refused.output) == (1, True)

@@ -1,19 +1,19 @@
-from itertools import islice
+import shlex
 
 import numpy as np
 import pandas as pd
 import pytest
+from click.testing import CliRunner
 from sklearn.compose import make_column_transformer
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
-from course import PLS, Polynomial, audit, complexity_curve, cross_validate, datasets, double_cv
+from course import PLS, PLSDA, SNV, Polynomial, audit, cross_validate, datasets, double_cv
 from course.auditing import audit_file
-from course.auditing.models import default_model
+from course.cli import main
 from course.datasets.real import FOLDER
-from course.validation.permutation import shuffles
 from tests.course.auditing.simulated import clean
 
 
@@ -28,9 +28,9 @@ def test_it_finds_the_duplicates_in_tecator_and_reports_the_grouped_double_cv(te
     assert "duplicates" in tecator.alarms
     assert tecator.n_duplicates == ids.duplicated(keep=False).sum()
     assert set(tecator.left_out) == set(meat.samples) - {"fat"}
-    assert tecator.error == pytest.approx(
-        double_cv(PLS(25), meat.X, fat, 5, 5, 3, "min", ids).rmsep
-    )
+    models = [PLS(25), make_pipeline(SNV(), PLS(25))]  # the forest never wins here
+    assert tecator.error == pytest.approx(double_cv(models, meat.X, fat, 5, 3, 1, "min", ids).rmsep)
+    assert f"was PLS after SNV, {tecator.model[-1].n_components} components." in tecator.methods
     assert tecator.training_error < tecator.error < tecator.interval[1] < tecator.baseline
     assert tecator.has_skill
     assert f"{tecator.error:.2f}" in tecator.methods
@@ -40,8 +40,10 @@ def test_it_finds_the_leak_in_the_polymorphs():
     table = datasets.load_polymorphs()
     report = audit(table["formula"], table["formation_energy_ev_atom"])
     assert report.leaks
-    assert report.error == pytest.approx(report.comparisons["the model"].grouped)
-    assert report.error > 1.3 * report.comparisons["the model"].random
+    errors = report.ways["error"]
+    assert report.error == errors["duplicates together"] > 1.3 * errors["random folds"]
+    by_system = audit(table["formula"], table["formation_energy_ev_atom"], "chemical system")
+    assert by_system.error == errors["chemical system"]
 
 
 @pytest.mark.parametrize("seed", range(2))
@@ -62,16 +64,107 @@ def test_clean_data_raises_no_alarm(shape):
     assert audit(X, y > np.median(y), groups=np.arange(60) // 4).alarms == []
 
 
-def test_the_default_model_can_bend_and_its_quick_permutation_test_equals_plain_refits():
+def test_the_forest_is_chosen_where_pls_cannot_bend():
     random = np.random.default_rng(0)
     x = random.uniform(-2, 2, (40, 1))
-    y = x[:, 0] ** 2 + random.normal(0, 0.1, 40)
-    report = audit(x, y)
-    assert report.error < 0.15
-    model = default_model(report.table, 20)[0]
-    ys = [y, *(y[rows] for rows in islice(shuffles(y, None, 0), 2))]
-    plain = [complexity_curve(model, x, each, 5).cv_error.min() for each in ys]
-    assert [report.permutation.observed, *report.permutation.shuffled[:2]] == pytest.approx(plain)
+    report = audit(1e-9 * x, x[:, 0] ** 2 + random.normal(0, 0.1, 40))
+    assert report.error < 0.2 and report.has_skill and "forest" in report.final
+
+
+def pellets():
+    """30 simulated pellets with five rows each. Their hardness follows from no column."""
+    random, pellet = np.random.default_rng(1), np.arange(150) // 5
+    X = random.normal(size=(30, 4))[pellet] + random.normal(0, 0.3, (150, 4))
+    y = random.normal(0, 35, 30)[pellet] + random.normal(0, 3, 150)
+    return pd.DataFrame(X), y, pd.Series(pellet).map("P{}".format)
+
+
+@pytest.mark.parametrize("name", ["Sample", "Pellet", "written once"])
+def test_a_label_of_repeated_measurements_is_held_out_unasked(name):
+    X, y, label = pellets()
+    X[name] = label.mask(label.duplicated()) if name == "written once" else label
+    report = audit(X, y)
+    assert (report.way.name, report.leaks, report.has_skill) == (name, True, False)
+    assert report.error > 0.95 * report.baseline > report.ways["error"]["random folds"]
+    assert report.findings["duplicates"].level != "ok"
+
+
+def test_with_nothing_to_split_by_a_leak_is_not_checked():
+    report = audit(*clean("three columns", 40, 0))
+    assert report.findings["leakage"].level == "not checked"
+
+
+def test_labels_that_cross_are_not_merged_into_a_few_large_groups():
+    X, y = clean("three columns", 120, 0)
+    X = pd.DataFrame(X).assign(sample=np.arange(120) // 2, scan=(np.arange(120) + 1) // 2 % 30 + 5)
+    report = audit(X, y)
+    assert report.ways["groups"].min() >= 30 and report.has_skill
+
+
+def test_a_factor_is_used_and_the_command_for_its_future_runs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    random, solvent = np.random.default_rng(0), np.arange(90) % 6
+    table = pd.DataFrame({"the solvent": np.array(list("abcdef"))[solvent], "T": random.random(90)})
+    table["yield"] = np.array([0, 9, 30, 12, 45, 20])[solvent] + 20 * table["T"]
+    table["yield"] += random.normal(size=90)
+    table.to_csv("my runs.csv", index=False)
+    report = audit_file("my runs.csv", "yield")
+    assert report.error < 1.3 and report.leaks
+    assert report.ways["stands for"]["the solvent"] == "a new 'the solvent'"
+    done = CliRunner().invoke(main, shlex.split(report.next_steps[0][1])[1:])
+    assert "the solvent, for a new 'the solvent' (reported)" in done.output
+
+
+def test_mixes_that_differ_only_in_age_are_a_series():
+    random, mix = np.random.default_rng(0), np.arange(200) // 4
+    X = pd.DataFrame(random.normal(size=(50, 5))[mix]).assign(age=random.uniform(0, 30, 200))
+    report = audit(X, random.normal(size=50)[mix] + X["age"].to_numpy() / 30)
+    assert report.comparisons["series"].leaks and report.ways["groups"]["series"] == 50
+
+
+@pytest.mark.parametrize("column", ["y", 1])
+def test_a_typo_is_named_with_the_error_without_it(column):
+    X, y = clean("three columns", 60, 0)
+    table = pd.DataFrame(X).assign(y=y + 10)
+    table.loc[17, column] = 300
+    report = audit(table, table["y"])
+    assert np.flatnonzero(report.odd_rows).tolist() == [17] and "rows" in report.alarms
+    assert report.headline.startswith("the result hangs on row 17")
+    assert report.without_odd_rows.error == pytest.approx(audit(X, y).error, rel=0.15)
+
+
+@pytest.mark.parametrize("model", [None, LogisticRegression()])
+def test_skill_on_one_row_in_a_hundred_is_seen(model):
+    X, rare = np.random.default_rng(0).normal(size=(1500, 4)), np.arange(1500) < 15
+    X[rare, 0] += 1.8  # an AUC of 0.9
+    report = audit(X, rare, model=model)
+    assert report.has_skill and report.error < 0.3 and report.baseline == 0.5
+
+
+def test_a_guess_at_the_task_is_stated_at_the_top():
+    X, y = clean("three columns", 60, 0)
+    text = repr(audit(X, np.array([0, 1, 3, 4, 5])[np.argsort(np.argsort(y)) // 12]))
+    assert "(regression, 60 rows)" in text[:40] and "task='classification'" in text[:800]
+
+
+def test_the_most_components_that_were_tried_is_said():
+    X = np.random.default_rng(0).normal(size=(100, 12)) @ np.triu(np.ones((12, 12)))
+    report = audit(X, X[:, -1] - X[:, -2], model=PLS(2))
+    assert "2 is the most that was tried" in report.findings["double_cv"].text
+
+
+def test_four_groups_get_an_error_but_no_interval():
+    report = audit(*clean("three columns", 40, 0), np.arange(40) % 4)
+    assert np.isnan(report.interval).all() and "too few groups" in report.headline
+
+
+@pytest.mark.filterwarnings("error")  # a font that lacks a letter warns
+@pytest.mark.parametrize("name", ["立方相", "Acrylonitrile butadiene styrene (ABS)"])
+def test_class_names_that_a_figure_cannot_show_get_a_key(tmp_path, name):
+    X, y = clean("three columns", 40, 0)
+    report = audit(X, pd.Series(np.where(y > 0, name, "other"), name="类别"), model=PLSDA(2))
+    assert f"<li>{name}</li>" in report.save(tmp_path / "page.html").read_text("utf-8")
+    assert [label.get_text() for label in report.plot()[0].get_yticklabels()] == ["1", "2"]
 
 
 def test_given_groups_show_a_batch_effect_and_are_widened_to_keep_copies_together():
@@ -82,8 +175,8 @@ def test_given_groups_show_a_batch_effect_and_are_widened_to_keep_copies_togethe
     report = audit(X, y, batch, KNeighborsRegressor(3))
     assert report.leaks
     assert not report.has_skill
-    assert len(set(report.grouping.labels)) == 9
-    assert report.grouping.labels[0] == report.grouping.labels[-1]
+    assert len(set(report.way.labels)) == 9
+    assert report.way.labels[0] == report.way.labels[-1]
 
 
 def test_groups_too_unequal_to_shuffle_do_not_hide_real_skill():
@@ -91,7 +184,7 @@ def test_groups_too_unequal_to_shuffle_do_not_hide_real_skill():
     x = random.normal(size=10)[batch]
     report = audit(x, x + random.normal(0, 0.1, len(x)), batch, PLS(1))
     assert report.p_value > 0.05
-    assert (report.has_skill, report.findings["permutation"].level) == (True, "note")
+    assert (report.has_skill, report.findings["permutation"].level) == (True, "not checked")
 
 
 def test_a_model_of_your_own_is_the_one_that_is_scored():
@@ -99,7 +192,7 @@ def test_a_model_of_your_own_is_the_one_that_is_scored():
     report = audit(X, y, model=LinearRegression())
     assert report.error == pytest.approx(cross_validate(LinearRegression(), X, y).rmse)
     assert (report.nested, report.alarms) == (None, [])
-    assert "the degree" in audit(X[:, 0], y, model=Polynomial(3)).methods
+    assert "(up to degree 3)" in audit(X[:, 0], y, model=Polynomial(3)).methods
     classes = np.where(y > 0, 7, 3)
     assert audit(X, classes, model=LogisticRegression()).model.classes_.tolist() == [3, 7]
 
@@ -126,9 +219,10 @@ def test_gaps_are_filled_and_owned_up_to(model):
 
 def test_a_column_that_gives_the_target_away_is_pointed_out():
     X, y = clean("three columns", 40, 0)
-    table = pd.DataFrame(X).assign(in_kj=96.485 * y, nearly=y + 0.05 * np.sin(range(40)))
+    table = pd.DataFrame(X).assign(in_kj=96.485 * y, nearly=y + 0.2 * np.sin(range(40)))
     both = audit(table, y)
     assert (both.alarms, "in_kj" in both.used) == (["giveaway"], False)
+    assert both.next_steps[0][1] == "audit(X, y, keep=['in_kj'])"
     assert "'in_kj'" in both.findings["giveaway"].text
     assert "'nearly'" in both.findings["giveaway"].text
 

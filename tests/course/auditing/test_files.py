@@ -14,6 +14,7 @@ from course.auditing.table import Table
 NAMES = ["sample", "a", "b", "gap"]
 ROWS = [[f"S{i}", 1.5 + i * 7 % 11, -0.25 * (i % 5), 0.125 + i * 3 % 13] for i in range(15)]
 CLEAN = "\n".join(",".join(map(str, row)) for row in [NAMES, *ROWS]) + "\n"
+SIDEWAYS = "\n".join(",".join(map(str, line)) for line in zip(NAMES, *ROWS, strict=True))
 GERMAN = CLEAN.replace(",", ";").replace(".", ",")
 
 
@@ -53,6 +54,9 @@ SPELLINGS = {
     "letter case and spaces": CLEAN.replace("gap", "GAP ").replace(",", ", "),
     "minus sign": CLEAN.replace("-", "−"),
     "unnamed index": CLEAN.replace("sample", "").replace("S", "1"),
+    "a row of units": CLEAN.replace("gap\n", "gap\n,K,K,eV\n"),
+    "statistics": CLEAN + "Average,6.5,-0.5,6.1\nStd. Dev.,3.1,0.3,3.8\nMax:,11.5,0,12.1\n",
+    "text in a row with no target": CLEAN + "S15,n.d.,1,\n",
     "summary and footnote": CLEAN + "Mean,6.5,-0.5,6.1\nMeasured in May\n",
 }
 
@@ -91,7 +95,9 @@ def test_wavelengths_with_decimal_commas_are_a_header(tmp_path):
         (CLEAN.replace("8.5", "8,5"), "Row 3 has 5 cells, but the header has 4"),
         (CLEAN + CLEAN, "Row 17 repeats the header"),
         (CLEAN.replace(",3.125", ",<0.1"), "'<0.1' in rows 3, 16"),
-        (CLEAN.replace("gap\n", "gap\n,K,K,eV\n"), "'eV' in row 2"),
+        (SIDEWAYS, "a sample in each column"),
+        (SIDEWAYS.replace("\ngap", "\nx,1,2" * 120 + "\ngap"), "a sample in each column"),
+        (CLEAN.replace(",3.125", ",1e300"), r"1e\+300 in rows 3, 16"),
         ("a;gap\n" + "".join(f"{i};1,2{i}0\n" for i in range(9)), "row 2, '1,200' could hold"),
         (CLEAN.replace("S1", "µ").encode("cp1252"), "not UTF-8"),
         ("a,gap\n" + "1,2\n" * 20_001, "up to 20,000 rows"),
@@ -117,6 +123,16 @@ def test_a_workbook_with_a_title_empty_rows_and_other_sheets(tmp_path):
     table = read(workbook(tmp_path, Notes=[["Read", "me"]], Data=data), "Gap")
     assert_clean(table)
     assert table.source == "table.xlsx, sheet 'Data'"
+
+
+def test_a_merged_cell_holds_for_each_of_its_rows(tmp_path):
+    book = openpyxl.load_workbook(path := workbook(tmp_path, Data=[NAMES, *ROWS]))
+    book["Data"].merge_cells("B3:B5")
+    book["Data"].merge_cells("D15:D16")
+    book.save(path)
+    table = read(path)
+    assert table.features["a"].tolist()[:5] == [ROWS[at][1] for at in (0, 1, 1, 1, 4)]
+    assert table.y[-2:].tolist() == [ROWS[-2][3]] * 2
 
 
 def test_two_sheets_with_the_target_need_a_choice(tmp_path):

@@ -22,17 +22,20 @@ def table(y=Y, groups=None, task=None, **columns):
         ("Sample No.", RANDOM.permutation(24) + 100, "an identifier"),
         ("material_id", [f"mp-{i}" for i in range(24)], "an identifier"),
         ("n", range(1, 25), "counts the rows"),
-        ("grade", ["B", "C", "V"] * 8, "text"),
-        ("lattice", ["BCC", "FCC", "HCP"] * 8, "text"),
+        ("No", range(101, 125), "an identifier"),
+        ("catalyst", "Pd(OAc)2", "constant"),
+        ("Notes", ["ok", "cracked"] * 12, "remarks"),
+        ("day", ["3.5.2024", "4.5.2024", "6.5.2024"] * 8, "text"),
         ("well", [f"B{i}C2" for i in range(1, 25)], "text"),
-        ("metal", ["Fe", "Co", "Ni"] * 8, "text"),
         ("day", pd.date_range("2024-01-01", periods=24), "text"),
         ("lead", ["n.d.", "<0.1", *X[2:]], "numbers mixed with text: 'n.d.', '<0.1' in rows 0, 1"),
-        ("ratio", [np.inf, *X[1:]], "infinite in row 0"),
         ("pressure", 1.0, "constant"),
         ("remark", None, "empty"),
         ("rare", [1.0, 2.0] + [np.nan] * 22, "missing in 22 of 24 rows"),
         ("in_kj", (96.485 * Y).round(1), "the target again, in other units"),
+        ("rounded", (3 * Y).round(), "the target again, in other units"),
+        ("inverse", (1240 / (Y + 5)).round(), "the target again, in other units"),
+        ("power", 10**Y, "the target again, in other units"),
     ],
 )
 def test_a_column_is_left_out_with_its_reason(name, values, reason):
@@ -40,16 +43,58 @@ def test_a_column_is_left_out_with_its_reason(name, values, reason):
     assert (found.used, found.left_out) == (["x"], {name: reason})
 
 
+@pytest.mark.parametrize(
+    "levels", [["B", "C", "V"], ["BCC", "FCC", "HCP"], ["Fe", "Co"], ["K2CO3", "Pd(OAc)2", "KOH"]]
+)
+def test_a_text_factor_becomes_indicator_columns(levels):
+    found = table(kind=(values := np.resize(levels, 24)))
+    assert (found.kind, found.used) == ("numbers", ["x", "kind"])
+    assert all(found.features[f"kind: {each}"].tolist() == [*(values == each)] for each in levels)
+
+
+def test_a_word_is_one_level_in_any_letter_case_and_a_symbol_is_not():
+    found = table(solvent=["Toluene", "toluene", "water"] * 8, gas=["CO", "Co"] * 12)
+    assert found.features.shape[1] == 1 + 2 + 2
+
+
+@pytest.mark.parametrize("value", [np.inf, 1e300, -9.9e37])
+def test_an_overflow_is_named_and_becomes_a_gap(value):
+    found = table(ratio=[value, *X[:0:-1]])
+    assert found.features["ratio"].isna().tolist() == [True] + [False] * 23
+    assert f"'ratio' is {value:g} in row 0" in found.notes[0]
+
+
+def test_a_column_can_be_kept_unless_no_model_could_take_it():
+    whole = pd.DataFrame({"x": X, "run": range(24), "kj": 96 * Y, "lead": ["n.d.", *X[1:]]})
+    assert Table.of(whole, Y, None, None, ["RUN", "kj"]).used == ["x", "run", "kj"]
+    with pytest.raises(ValueError, match="'lead' cannot be kept: it holds numbers mixed"):
+        Table.of(whole, Y, None, None, ["lead"])
+
+
+def test_the_classes_under_other_names_are_left_out():
+    found = table(["a", "b", "c"] * 8, code=[7, 2, 4] * 8, word=["hard", "soft", "wet"] * 8)
+    assert found.used == ["x"]
+
+
+def test_alloys_of_few_elements_are_their_fractions():
+    shares = np.random.default_rng(0).integers(1, 90, 24)
+    found = table(alloy=[f"Fe{n}Ni{95 - n}Cr{2 + i}" for i, n in enumerate(shares)])
+    assert set(found.features) == {"x", "alloy: Fe", "alloy: Ni", "alloy: Cr"}
+    assert {"material: Ag", "material: mean_chi"} < set(table(material=FORMULAS).features)
+
+
 def test_names_that_only_end_like_an_identifier_are_features():
     counts = RANDOM.integers(0, 9, 24)
-    assert table(acid=counts, atomic_number=counts, sample_mass=counts).left_out == {}
+    assert (
+        table(acid=counts, atomic_number=counts, sample_mass=counts, NO=counts * 97).left_out == {}
+    )
 
 
 @pytest.mark.parametrize("formulas", [FORMULAS, [f"C{i}H{2 * i + 2}O" for i in range(1, 25)]])
 def test_a_formula_column_becomes_features_whatever_its_name(formulas):
     found = table(material=formulas)
     assert (found.kind, found.used) == ("compositions", ["x", "material"])
-    assert "material: mean_chi" in found.features
+    assert "material: O" in found.features
 
 
 def test_a_bad_formula_is_named_and_a_missing_one_is_a_gap():

@@ -43,8 +43,8 @@ QUESTIONS = [
     lambda: checks.Folds(rows=4).expect(2),
 ]
 ANSWERS = [
-    0.062, "62 meV", np.float32(0.062), np.array(0.062), [0.062], Decimal("0.062"), Fraction(31, 500),
-    62 * UNITS.meV, np.array([1e3, 2e3, 1e3, 2e3]) * UNITS.meV, 3 * UNITS.kelvin, 3, np.uint8(3), True,
+    0.062, "62 meV", np.float32(0.062), np.array(0.062), [0.062], Decimal("0.062"), Fraction(31, 500),  # noqa: E501
+    62 * UNITS.meV, np.array([1e3, 2e3, 1e3, 2e3]) * UNITS.meV, 3 * UNITS.kelvin, 3, np.uint8(3), True,  # noqa: E501
     np.True_, None, ..., [...], "", float("nan"), -(10**5000), 3 + 0j, (1, 25), b"3", object(), len,
     [1, 2, 1, 2], np.array([[1, 2], [1, 2]]), pd.Series([1, 2, 1, 2]), pd.Series([0.062], ["MAE"]),
     pd.Index([1, 2, 1, 2]), pd.DataFrame({"a": [1, 1], "b": [2.0, 2.0]}), pd.Categorical([*"xyxy"]),

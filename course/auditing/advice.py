@@ -1,0 +1,77 @@
+"""What to do next, and what to write in a paper."""
+
+import shlex
+from collections import Counter
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from course.auditing.columns import RESTATES, rows_named
+from course.auditing.ways import DUPLICATES
+
+if TYPE_CHECKING:
+    from course.auditing.report import Audit
+
+
+def next_steps(a: "Audit") -> Iterator[tuple[str, str]]:
+    """Each a sentence, with a command to copy or an empty text."""
+    if "rows" in a.alarms:
+        odd = rows_named(a.table.features.index[a.odd_rows])
+        yield f"Check {odd} against your records. Mend or remove only what is a mistake.", ""
+    for name in (name for name, why in a.left_out.items() if why == RESTATES):
+        text = f"Leave {name!r} out of your own model. If it is truly measured apart, keep it:"
+        yield text, _command(a, "keep", name)
+    for way, estimate in a.estimates.items():
+        leaks = way.name in a.comparisons and a.comparisons[way.name].leaks
+        if estimate and leaks and estimate.error > 1.05 * a.error and way.name != DUPLICATES:
+            text = f"Choose what you will predict. For {way.future}, report "
+            yield f"{text}{a.shown(estimate.error)} instead:", _command(a, "group", way.name)
+    if a.way.labels is None:
+        text = "If rows share a sample, a batch or a day, name it in a column and hold it out:"
+        yield text, _command(a, "group", "COLUMN")
+    if a.table.other_task:
+        text = f"If {a.table.target!r} calls for {a.table.other_task} instead, say so:"
+        yield text, _command(a, "task", a.table.other_task)
+    if a.way.name in a.comparisons and (own := a.comparisons[a.way.name]).leaks:
+        yield f"Do not report the {a.shown(own.random)} of random folds.", ""
+    if a.has_skill and "rows" not in a.alarms:
+        yield f"Report {a.shown(a.error)} as the {a.measure} for {a.way.future}.", ""
+    elif "rows" not in a.alarms:
+        yield f"Do not claim that these columns predict {a.table.target!r} for {a.way.future}.", ""
+
+
+def methods(a: "Audit") -> str:
+    table, (outer, inner), held_out = a.table, a.reported.folds, a.held_out
+    roles = Counter(table.roles.values())
+    columns = "; ".join(f"{role}: {count}" for role, count in roles.items())
+    how = f"{outer}-fold cross-validation"
+    if a.nested:
+        tried = a.reported.model if isinstance(a.reported.model, dict) else [a.model_name]
+        how = (
+            f"double cross-validation, in which {inner} inner folds within each of {outer} outer "
+            f"folds chose by the lowest error among: {'; '.join(tried)} (up to "
+            f"{a.describe(a.curve.complexities[-1] if a.curve else 0, named=False)})"
+        )
+    if a.way.labels is not None:
+        how += f". We held out {a.way.together} together ({len(set(a.way.labels))} groups)"
+    if table.classification:
+        also = f"accuracy {held_out.accuracy:.1%}"
+    else:
+        also = f"MAE {a.shown(float(held_out.mae))}, Q² {held_out.q2:z.2f}"
+    gaps = " Missing values were filled in from the training rows of each fold." * table.has_gaps
+    return (
+        f"We predicted {table.target} for {len(table.y)} rows from {len(table.roles)} of the "
+        f"columns ({columns}).{gaps} The error was estimated by {how}. The {a.measure} was "
+        f"{a.shown(a.error)} ({also}), against {a.shown(a.baseline)} for always predicting "
+        f"{a.guess}. A permutation test of {a.shuffled_model} with {len(a.permutation.shuffled)} "
+        f"shuffles gave p = {a.p_value:.2g}. The final model, fitted to all rows, was {a.final}."
+    )
+
+
+def _command(a: "Audit", option: str, value: str) -> str:
+    if not (words := list(a.table.command)):
+        keyword = {"group": f"groups={value!r}", "keep": f"keep=[{value!r}]"}
+        return f"audit(X, y, {keyword.get(option, f'task={value!r}')})"
+    if option != "keep" and f"--{option}" in words:
+        at = words.index(f"--{option}")
+        del words[at : at + 2]
+    return shlex.join([*words, f"--{option}", value])
