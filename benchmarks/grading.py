@@ -35,7 +35,7 @@ ENVIRONMENT = os.environ | {
     "PYTHONDONTWRITEBYTECODE": "",
     "PATH": sysconfig.get_path("scripts") + os.pathsep + os.environ["PATH"],
 }
-MIN_RATIO, MAX_GROWTH, MAX_GIGABYTES = 20, 11, 1.5
+MIN_RATIO, MAX_GROWTH, MAX_GIGABYTES = 50, 11, 1.5
 
 
 def build(root: Path, kind: str, size: int) -> Path:
@@ -105,7 +105,7 @@ def compare(root: Path, kind: str, seconds: float, graded: Path) -> bool:
     ours, theirs = scores(graded), scores(stock)
     same = sum(ours.get(cell, "absent") == score for cell, score in theirs.items())
     ratio = peer / seconds
-    target = "" if kind == "unit" else f" (target {MIN_RATIO}x: {verdict(ratio >= MIN_RATIO)})"
+    target = f" (target {MIN_RATIO}x: {verdict(ratio >= MIN_RATIO)})"
     print(f"  nbgrader autograde {peer:7.1f} s   {ratio:.1f}x{target}")
     points = sum(score or 0 for score in theirs.values())
     print(f"  {same} of {len(theirs)} cells score the same; {points:g} points in all")

@@ -100,6 +100,8 @@ def public_calls(n):
     x, groups, classes = X[:, 40], np.arange(n) // 3, np.where(y > 15, "fat", "lean")
     fit, folds = PLS(10).fit(X, y), splits.kfold(n)
     selecting = make_pipeline(course.ForwardSelection(5), LinearRegression())
+    steps = (course.SNV(), course.SavitzkyGolay(11, 2, 1))
+    corrected = [PLS(20), *(make_pipeline(step, PLS(20)) for step in steps)]
     alphas = {"parameter": "alpha", "values": [1, 0.1, 0.01, 0.001]}
     results = {
         "cross_validate": partial(course.cross_validate, PLS(10), X, y),
@@ -117,6 +119,11 @@ def public_calls(n):
         "learning_curve": partial(course.learning_curve, PLS(10), X, y),
         "bias_variance": partial(course.bias_variance, Polynomial(5), np.sin, x, 0.1),
         "applicability_domain": partial(course.applicability_domain, PLS(10), X, y, X[:20]),
+        "held_out_distances": partial(course.held_out_distances, PLS(10), X, y),
+        "compare_models": partial(course.compare_models, PLS(10), PCR(10), X, y),
+        "conformal": partial(course.conformal, PLS(10), X, y),
+        "double_cv, preprocessing": partial(course.double_cv, corrected, X, y),
+        "splits.forward": partial(splits.forward, n),
         "splits.kfold": partial(splits.kfold, n),
         "splits.overlap": partial(splits.overlap, folds, X),
     }
@@ -242,6 +249,10 @@ def one_week(scratch, factor):
     spectra.to_excel(scratch / "table.xlsx", index=False)
     yield run("course audit table.csv --target fat", scratch)
     yield run("course audit table.xlsx --target fat", scratch)
+    X = np.random.default_rng(0).normal(size=(500 * factor, 30))
+    bent = pd.DataFrame(X).add_prefix("x").assign(y=np.sin(2 * X[:, 0]) + X[:, 1] * X[:, 2])
+    bent.to_csv(scratch / "bent.csv", index=False)
+    yield run("course audit bent.csv --target y", scratch, "course audit, 500 × 30 for a forest")
     yield run("course start --no-open", scratch)
     yield run("autograder init class", scratch)
     yield run(f"autograder release {unit}")

@@ -46,10 +46,11 @@ def methods(a: "Audit") -> str:
     how = f"{outer}-fold cross-validation"
     if a.nested:
         tried = a.reported.model if isinstance(a.reported.model, dict) else [a.model_name]
+        most = a.describe(a.curve.complexities[-1] if a.curve else 0, named=False)
         how = (
             f"double cross-validation, in which {inner} inner folds within each of {outer} outer "
-            f"folds chose by the lowest error among: {'; '.join(tried)} (up to "
-            f"{a.describe(a.curve.complexities[-1] if a.curve else 0, named=False)})"
+            f"folds chose the model with the lowest error, up to {most}. The candidates were: "
+            + "; ".join(tried)
         )
     if a.way.labels is not None:
         how += f". We held out {a.way.together} together ({len(set(a.way.labels))} groups)"

@@ -192,7 +192,7 @@ def test_a_model_of_your_own_is_the_one_that_is_scored():
     report = audit(X, y, model=LinearRegression())
     assert report.error == pytest.approx(cross_validate(LinearRegression(), X, y).rmse)
     assert (report.nested, report.alarms) == (None, [])
-    assert "(up to degree 3)" in audit(X[:, 0], y, model=Polynomial(3)).methods
+    assert "up to degree 3" in audit(X[:, 0], y, model=Polynomial(3)).methods
     classes = np.where(y > 0, 7, 3)
     assert audit(X, classes, model=LogisticRegression()).model.classes_.tolist() == [3, 7]
 
