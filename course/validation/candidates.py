@@ -1,6 +1,6 @@
 """The models to choose among, from simplest to most complex, and their held-out predictions."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any, NamedTuple
@@ -122,6 +122,13 @@ class Candidates:
 
     def shortcuts(self, data: Data, n_fits: int) -> list[Shortcut | None]:
         return [family.shortcut(data, n_fits) for family in self._families]
+
+    def predict_by_shortcut(self, data: Data, folds: Sequence[Split]) -> Iterator[Any] | None:
+        """For one fold after another, each candidate's predictions. None if that is not quick."""
+        if not all(shortcuts := self.shortcuts(data, len(folds))):
+            return None
+        ends = np.cumsum([len(test) for _, test in folds])
+        return iter(np.split(self.predict(data, folds, shortcuts=shortcuts), ends[:-1], axis=1))
 
     def predict(
         self, data: Data, *folds: Sequence[Split], shortcuts: list[Shortcut | None] | None = None

@@ -61,17 +61,23 @@ def double_cv(
     seeds = repeat_seeds(seed, repeats)
     outer_folds = [split for each in seeds for split in data.folds(outer, each, usual=4)]
 
+    # PLS and PCR can take steps 3 and 4 for all the folds at once, which gives the same numbers.
+    ready = candidates.predict_by_shortcut(data, outer_folds)
+
     choices, predictions = [], []
     for train, test in progress(outer_folds, len(outer_folds), "Outer folds"):
         # 1. Cross-validate every candidate on the training rows alone. This is the inner loop.
         losses = inner_loop(candidates, data.only(train), inner, seed)
         # 2. Choose one, by its position among the candidates.
         choice = losses.choose(rule)
+        choices.append(choice)
+        if ready is not None:
+            predictions.append(next(ready)[choice])
+            continue
         # 3. Fit it to all the training rows.
         fit = data.fit(candidates.model_at(choice), train)
         # 4. Predict the test rows, which steps 1 to 3 never saw.
         predictions.append(data.predict(fit, test))
-        choices.append(choice)
 
     held_out = HeldOut.of(data, outer_folds, np.concatenate(predictions))
     # A row's loss is its squared error, or 1 for a wrong class. One repeat follows another.
