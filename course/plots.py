@@ -223,5 +223,5 @@ def distances(
     ax.axhline(limits[1], color=GREY, linestyle=":")
     for set_scale, *values in zip((ax.set_xscale, ax.set_yscale), known, new, strict=True):
         set_scale("log" if np.concatenate(values).min() > 0 else "linear")
-    ax.legend(loc="upper left", **OVER_LINES)
+    ax.legend(**OVER_LINES)
     return ax

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 MISSING = {"", "NA", "N/A", "n/a", "NaN", "nan", "NAN", "#N/A", "NULL", "null", "-", "–", "—"}
+MISSING |= {"#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?"}
 
 _SPELLING = str.maketrans("−\u00a0\u202f\u2009’０１２３４５６７８９．－", "-   '0123456789.-")
 

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from course.auditing.cells import is_number
-from course.auditing.files import UNNAMED, quoted
+from course.auditing.cells import is_number, with_numbers
+from course.auditing.files import UNNAMED, plain, quoted
 from course.formulas import composition
 
 IDENTIFIER, FACTOR = "an identifier", "text, as indicator columns"
@@ -17,13 +17,15 @@ RESTATES = "the target again, in other units"
 LARGEST = 1e37  # a larger number is an instrument's sign of overflow
 MOST_LEVELS, MOST_KEPT_LEVELS = 50, 1000  # of a text factor
 _ID_NAME = re.compile(
-    r"(?i:(.*[ _.-])?(ids?|family|cluster)|id[ _.-].*|col|"
+    r"(?i:(.*[ _.-])?(ids?|family|cluster)|id[ _.-].*|col|date|"
     r"(sample|specimen|spectrum|run|row|batch|lot|plate|rep|replicate|scan|entry|record|"
     r"experiment|group|fold)[ _.-]?(id|no\.?|nr\.?|num|number|name|code|index|#)?)|.*[a-z]I[dD]"
 )
 _COUNTER_NAME = re.compile(r"(?i)index|idx|no\.?|nr\.?|number|#")  # but NO may be a gas
 _REMARKS_NAME = re.compile(r"(?i)(note|remark|comment|observation)s?")
-_DATE = re.compile(r"\d{1,4}([-/.])(\d{1,2}|[A-Za-z]{3})\1\d{1,4}\b")
+_DATE = re.compile(
+    r"(\d{1,4}[-/. ]+(\d{1,2}|[A-Za-z]{3,9})|[A-Za-z]{3,9}\.? \d\d?,)[-/. ]+\d{2,4}\b"
+)
 _FORMULA_NAME = re.compile(r"formulae?(?![a-z])", re.IGNORECASE)
 _CHANNEL_NUMBER = re.compile(r"[0-9]+([.,][0-9]+)?")
 
@@ -45,12 +47,13 @@ def text_among_numbers(column: pd.Series) -> str | None:
 
 
 def tidied(table: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
-    """With overflows as gaps, labels on every row, and one spelling of each word."""
+    """With overflows as gaps, units taken off numbers, and labels made uniform."""
     changed = {}
     for name, column in table.items():
         if column.dtype != float:
-            words = column.map(lambda t: t.casefold() if len(t) > 3 else t, na_action="ignore")
-            changed[name] = filled_down(column.groupby(words).transform("first"), notes)
+            changed[name] = _without_unit(column, notes)
+            if changed[name] is column:
+                changed[name] = as_labels(column, notes)
         elif (huge := column[column.abs() > LARGEST]).size:
             where = f"{name!r} is {huge.iloc[0]:g} in {rows_named(huge.index)}"
             notes.append(f"{where}. That is no measurement, and was taken for a gap.")
@@ -58,8 +61,22 @@ def tidied(table: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     return pd.DataFrame(dict(table.items()) | changed)
 
 
-def filled_down(column: pd.Series, notes: list[str]) -> pd.Series:
-    """A label that stands only on the first of its rows, on all of them."""
+def _without_unit(column: pd.Series, notes: list[str]) -> pd.Series:
+    """As numbers, if every cell is a number with one and the same unit, such as "2.5 h"."""
+    parts = column.dropna().str.extract(r"^(.*?\d)(\s[^\d\s]\S{0,9}|%|°[CF]?)$")
+    if parts[1].isna().any() or parts[1].nunique() != 1 or not all(map(is_number, parts[0])):
+        return column
+    notes.append(f"{column.name!r} was read as numbers, in {parts[1].iloc[0].strip()}.")
+    return with_numbers(parts[[0]].set_axis([column.name], axis=1).reindex(column.index)).squeeze()
+
+
+def as_labels(column: pd.Series, notes: list[str]) -> pd.Series:
+    """With one spelling of each word, and a label that heads its rows on all of them."""
+    # CO and Co differ, so a short label keeps its letter case.
+    words = column.map(lambda t: plain(t).rstrip(".") if len(t) > 3 else t, na_action="ignore")
+    if words.nunique() < column.nunique():
+        notes.append(f"In {column.name!r}, spellings that differ only in case or spacing are one.")
+        column = column.groupby(words).transform("first")
     written = column.dropna()
     is_heading = 3 <= len(written) <= len(column) * 2 / 3 and written.is_unique
     if not is_heading or pd.isna(column.iloc[0]) or _REMARKS_NAME.fullmatch(str(column.name)):

@@ -64,7 +64,7 @@ def read_sheet(path: Path, target: str, sheet: str | None = None) -> Sheet:
 
 def find(name: str, names: Sequence[str], what: str = "column") -> str:
     """The one of `names` that is meant, whatever its letter case and spacing."""
-    alike = [each for each in names if _key(each) == _key(name)]
+    alike = [each for each in names if plain(each) == plain(name)]
     if name in alike or len(alike) == 1:
         return name if name in alike else alike[0]
     if alike:
@@ -79,7 +79,8 @@ def quoted(items: Iterable[Any], most: int = 4) -> str:
     return ", ".join(texts[:most]) + (f" and {len(texts) - most} more" if len(texts) > most else "")
 
 
-def _key(name: Any) -> str:
+def plain(name: Any) -> str:
+    """Without the differences of letter case, spacing and form that typing brings."""
     return " ".join(unicodedata.normalize("NFKC", str(name)).casefold().split())
 
 
@@ -176,8 +177,8 @@ def _header(rows: Rows, target: str) -> _Header:
     best = _Header(False, 0, 0, [])
     for number, cells in islice(rows, HEADER_WITHIN):
         check_shape(0, len(cells))
-        filled = [_key(cell) for cell in cells if cell is not None]
-        row = _Header(len(filled) > 1 and _key(target) in filled, len(filled), number, cells)
+        filled = [plain(cell) for cell in cells if cell is not None]
+        row = _Header(len(filled) > 1 and plain(target) in filled, len(filled), number, cells)
         # An unnamed index column leaves a header one cell short of the rows below it.
         if row[:2] > (best.has_target, best.width + (not best.has_target and best.width > 1)):
             best = row
@@ -190,7 +191,7 @@ def _refuse_sideways(source: str, rows: Rows, header: _Header, target: str) -> N
         values = [float(str(cell).replace(",", ".")) for cell in header.cells[1:]]
     is_values = header.has_target and sorted(values) not in (values, values[::-1])
     starts = (cells[0] for _, cells in islice(rows, MOST_ROWS) if len(cells) > 2)
-    if is_values or (not header.has_target and _key(target) in map(_key, starts)):
+    if is_values or (not header.has_target and plain(target) in map(plain, starts)):
         raise ValueError(
             f"{source} has {target!r} along a row, with a sample in each column. Transpose it, so "
             "that each row is a sample."

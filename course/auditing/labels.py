@@ -90,7 +90,7 @@ def read_target(
 
 
 def read_groups(groups: pd.Series, notes: list[str]) -> np.ndarray:
-    name, groups = repr(groups.name), columns.filled_down(as_text(groups), notes)
+    name, groups = repr(groups.name), columns.as_labels(as_text(groups), notes)
     if groups.isna().any():
         where = rows_named(groups.index[groups.isna()])
         raise ValueError(f"{name} is missing in {where}. Every row needs its group.")

@@ -43,8 +43,11 @@ class Balanced(ClassifierMixin, BaseEstimator):
         self.estimator_ = clone(self.estimator).fit(X, y)
         return self
 
+    def predict_proba(self, X: Any) -> np.ndarray:
+        return self.estimator_.predict_proba(X)
+
     def predict(self, X: Any) -> np.ndarray:
-        return self.classes_[(self.estimator_.predict_proba(X) / self.counts_).argmax(axis=1)]
+        return self.classes_[(self.predict_proba(X) / self.counts_).argmax(axis=1)]
 
 
 def default_models(table: Table, fewest_rows: int) -> dict[str, Any]:

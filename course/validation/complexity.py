@@ -68,9 +68,17 @@ class ComplexityCurve(Tabular):
         return f"Choice of {self.parameter} by {choices}"
 
     def plot(self, ax: Axes | None = None, *, unit: str = "") -> Axes:
-        """Both errors against complexity, with each rule's choice marked."""
+        """Both errors against complexity, with each rule's choice marked.
+
+        Several models that each have a count get one line each, of their held-out error.
+        """
         from course import plots
 
+        counts = [getattr(each, "complexity", None) for each in self.complexities]
+        if None not in counts and self.cv_error.ndim == 1:
+            index = pd.MultiIndex.from_tuples(self.complexities, names=["model", "complexity"])
+            ax = plots.axes(ax, ylabel=plots.with_unit(f"held-out {self.measure}", unit))
+            return pd.Series(self.cv_error, index).unstack("model").plot(ax=ax, marker="o")
         return plots.error_curves(
             self.complexities,
             self.training_error,

@@ -153,5 +153,5 @@ class DoubleCV(Tabular):
         index = pd.Index(self.complexities, name=self.parameter, tupleize_cols=False)
         table = pd.DataFrame({"chosen": counts}, index)
         if self.parameter == "model":  # there are too many to name them all
-            table = table[table["chosen"] > 0]
+            table = table[table["chosen"] > 0].rename(index=str)
         return plots.bars(table, ylabel="outer folds that chose it", ax=ax)

@@ -23,6 +23,9 @@ def table(y=Y, groups=None, task=None, **columns):
         ("material_id", [f"mp-{i}" for i in range(24)], "an identifier"),
         ("n", range(1, 25), "counts the rows"),
         ("No", range(101, 125), "an identifier"),
+        ("day", ["3 May 2024", "4 May 2024", "6 May 2024"] * 8, "text"),
+        ("day", ["May 3, 2024", "May 4, 2024", "May 6, 2024"] * 8, "text"),
+        ("Date", [45415, 45416, 45418] * 8, "an identifier"),
         ("catalyst", "Pd(OAc)2", "constant"),
         ("Notes", ["ok", "cracked"] * 12, "remarks"),
         ("day", ["3.5.2024", "4.5.2024", "6.5.2024"] * 8, "text"),
@@ -53,8 +56,14 @@ def test_a_text_factor_becomes_indicator_columns(levels):
 
 
 def test_a_word_is_one_level_in_any_letter_case_and_a_symbol_is_not():
-    found = table(solvent=["Toluene", "toluene", "water"] * 8, gas=["CO", "Co"] * 12)
+    found = table(solvent=["dry THF", "Dry\u00a0thf.", "water"] * 8, gas=["CO", "Co"] * 12)
     assert found.features.shape[1] == 1 + 2 + 2
+
+
+def test_a_unit_in_every_cell_is_taken_off_and_a_spreadsheets_error_is_a_gap():
+    found = table(time=["#DIV/0!", *(f"{n % 7},5 h" for n in range(1, 24))])
+    assert found.features["time"].tolist()[1:] == [n % 7 + 0.5 for n in range(1, 24)]
+    assert table(time=[f"{n} {'h' if n % 2 else 'min'}" for n in range(24)]).used == ["x"]
 
 
 @pytest.mark.parametrize("value", [np.inf, 1e300, -9.9e37])

@@ -111,3 +111,10 @@ def test_balanced_error_sees_skill_on_a_rare_class():
     assert course.complexity_curve(PLSDA(1), x, rare, balanced=True).cv_error[0] == pytest.approx(
         0.5
     )
+
+
+def test_a_curve_of_several_models_has_a_line_for_each():
+    curve = course.complexity_curve({"raw": PLS(3), "snv": make_pipeline(SNV(), PLS(3))}, X, Y)
+    lines = {line.get_label(): line.get_ydata() for line in curve.plot().lines}
+    assert lines.keys() == {"raw", "snv"}
+    assert lines["raw"] == pytest.approx(course.complexity_curve(PLS(3), X, Y).rmsecv)
