@@ -79,9 +79,10 @@ class Evidence:
         self._X, self._own, self.model_name = table.features.to_numpy(), None, ""
         if model is not None:
             self._own, self.model_name = models.own_model(table, model)
-            if models.picks_columns(model):
-                self._X = table.given
-                table.notes.append("Your model picks its own columns from all of X.")
+        self.picks_columns = model is not None and models.picks_columns(model)
+        if self.picks_columns:
+            self._X = table.given
+            table.notes.append("Your model picks its own columns from all of X.")
         with warnings.catch_warnings(action="ignore", category=RankWarning):
             self._split_each_way()
             self._examine_final_model()
@@ -172,9 +173,8 @@ class Evidence:
         count = 24 if size > 300_000 or not is_tuned else 199 if is_quick else 99
         self.permutation = test(self._tunable, count, folds, "min" if is_tuned else None)
         self.shuffled_model = self.model_name if self.model_name != models.FOREST else "PLS"
-        if self.model_name == models.FOREST and self.permutation.p_value > max(
-            0.01, 1 / (count + 1)
-        ):
+        is_settled = self.permutation.p_value <= max(0.01, 1 / (count + 1))
+        if self.model_name == models.FOREST and not is_settled:
             self.permutation = test(models.forest(self.table, 10), 24, min(folds, 3), None)
             self.shuffled_model = "a forest of ten trees"
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from course.auditing.columns import RESTATES, rows_named, share_explained
 from course.auditing.files import quoted
-from course.auditing.twins import merged, n_sharing
+from course.auditing.twins import continuous, merged, n_sharing
 
 if TYPE_CHECKING:
     from course.auditing.report import Audit
@@ -45,8 +45,12 @@ def leakage(a: "Audit") -> Verdict:
 def giveaway(a: "Audit") -> Verdict:
     table = a.table
     shares = share_explained(table.features.to_numpy(), table.y, table.classification)
+    if not table.classification:  # on ranks too, for a column that follows the target in a curve
+        ranks = table.features.rank().to_numpy(), pd.Series(table.y).rank().to_numpy()
+        shares = np.maximum(shares, share_explained(*ranks, False))
     copies = [name for name, why in table.left_out.items() if why == RESTATES]
-    text = f"The error is without {quoted(copies)}: that is the target again. " * bool(copies)
+    opening = "Your model may be using" if a.picks_columns else "The error is without"
+    text = f"{opening} {quoted(copies)}: that is the target again. " * bool(copies)
     if shares.max() <= 0.95:
         return ALARM if copies else OK, f"{text}No column in use tells nearly all on its own."
     if len(shares) == 1 or table.kind == "spectra":
@@ -62,6 +66,8 @@ def giveaway(a: "Audit") -> Verdict:
 
 
 def rows(a: "Audit") -> Verdict:
+    if a.table.classification and not continuous(a.table).size:
+        return UNCHECKED, "No column takes enough values for a row to lie far from the rest."
     if not a.odd_rows.any():
         return OK, "No row's held-out error or distance is far beyond that of the rest."
     text = f"Far from the rest: {rows_named(a.table.features.index[a.odd_rows])}."

@@ -227,6 +227,11 @@ def test_a_column_that_gives_the_target_away_is_pointed_out():
     assert "'nearly'" in both.findings["giveaway"].text
 
 
+def test_a_lone_column_that_is_the_target_in_a_curve_is_not_green():
+    y = np.random.default_rng(0).normal(size=40)
+    assert audit(10**y, y).findings["giveaway"].level == "note"
+
+
 def test_the_page_stands_alone_and_keeps_text_as_text(tmp_path, browser):
     hostile = "<img src=x onerror=document.title=1> $x^$"
     X, y = clean("ten columns", 30, 0)
