@@ -73,9 +73,9 @@ class Pipeline:
 
         start(2 * self._at_once)  # and no more, so that memory does not grow with the class
         solution = next(iter(running)).result()
-        if _failed(unit, solution) and unit.judged:
+        if (failed := _failed(unit, solution)) and unit.judged:
             wait(running)
-            if better := self._with_less_judged(unit, _failed(unit, solution), strictly):
+            if better := self._with_less_judged(unit, failed, strictly):
                 running.clear()
                 support, waiting = for_workers(unit, strictly), iter(everyone.items())
                 start(2 * self._at_once)
@@ -92,7 +92,8 @@ class Pipeline:
     ) -> Submission | None:
         """Make tests ordinary, if the solution passes them only in one process with the answers."""
         every = unit.judged
-        for tests in dict.fromkeys([tuple(each for each in every if each in failed), tuple(every)]):
+        some = [each for each in every if each in failed]
+        for tests in [some, every] if 0 < len(some) < len(every) else [every]:
             for master in unit.masters:
                 master.keep_from_judge([each for each in tests if each in master.slots])
             solution = self._graded(unit, unit.solution, for_workers(unit, strictly))

@@ -158,24 +158,20 @@ def _are_formulas(cells: pd.Series, called_so: bool) -> bool:
     return called_so or (several and (two_letters or organic > len(compounds) / 2))
 
 
-def restating(table: pd.DataFrame, y: np.ndarray, classification: bool) -> list[str]:
-    """The columns that are the target again: its classes renamed, or its values in their order."""
-    found = []
-    for name, column in table.items():
-        x, target = column.dropna(), pd.Series(y, column.index)[column.notna()]
-        if classification:
-            if x.nunique() <= 2 * target.nunique() and target.groupby(x).nunique().max() == 1:
-                found += [str(name)] * (target.nunique() > 1)
-        elif column.dtype == float and (levels := min(x.nunique(), target.nunique())) > 2:
-            # Rounding makes ties, but never reverses two rows. A typo reverses one pair.
-            agreement = x.rank().corr(target.rank())
-            rising = x.to_numpy() * np.sign(agreement)
-            reversals = np.sum(np.diff(rising[np.lexsort((rising, target))]) < 0)
-            is_fine = levels >= 6 or x.nunique() == target.nunique()
-            found += [str(name)] * bool(
-                is_fine and abs(agreement) > 0.9 and reversals <= levels // 25
-            )
-    return found
+def restates(column: pd.Series, y: np.ndarray, classification: bool) -> bool:
+    """Whether a column is the target again: its classes renamed, or its values in their order."""
+    x, target = column.dropna(), pd.Series(y, column.index)[column.notna()]
+    if classification:
+        are_few = target.nunique() > 1 and x.nunique() <= 2 * target.nunique()
+        return bool(are_few and target.groupby(x).nunique().max() == 1)
+    levels = min(x.nunique(), target.nunique())
+    if column.dtype != float or levels <= 2 or (levels < 6 and x.nunique() != target.nunique()):
+        return False
+    # Rounding makes ties, but never reverses two rows. A typo reverses one pair.
+    agreement = x.rank().corr(target.rank())
+    rising = x.to_numpy() * np.sign(agreement)
+    reversals = np.sum(np.diff(rising[np.lexsort((rising, target))]) < 0)
+    return bool(abs(agreement) > 0.9 and reversals <= levels // 25)
 
 
 def spectrum_columns(numbers: pd.DataFrame) -> list[str]:

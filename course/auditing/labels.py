@@ -41,8 +41,10 @@ def repeating_labels(table: pd.DataFrame) -> tuple[dict[str, np.ndarray], list[s
     labels, repeats = {}, []
     for name, column in table.items():
         is_named = columns.is_identifier(column)
+        if column.dtype == float and not is_named:
+            continue
         is_label = is_named or columns.reason_to_leave_out(column, False) in (None, "text")
-        if not is_label or (column.dtype == float and not is_named) or column.nunique() < 3:
+        if not is_label or column.nunique() < 3:
             continue
         if column.dropna().duplicated(keep=False).sum() < 0.1 * len(column):
             continue

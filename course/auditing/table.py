@@ -203,8 +203,10 @@ def _choose(
     usable = table.drop(columns=list(why))
     if channels := columns.spectrum_columns(usable.select_dtypes(float)):
         why |= dict.fromkeys(usable.columns.drop(channels), "not part of the spectrum")
-    elif len(copies := columns.restating(usable, y, classification)) < usable.shape[1]:
-        why |= dict.fromkeys((name for name in copies if name != formula), columns.RESTATES)
+    else:
+        copies = [n for n in usable.columns if columns.restates(usable[n], y, classification)]
+        if len(copies) < usable.shape[1]:
+            why |= dict.fromkeys((name for name in copies if name != formula), columns.RESTATES)
     for name in (name for name in kept if why.pop(name, None)):
         columns.require_usable(table[name])
     left_out |= why
