@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from difflib import get_close_matches
-from itertools import islice
+from itertools import islice, pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -189,7 +189,9 @@ def _refuse_sideways(source: str, rows: Rows, header: _Header, target: str) -> N
     values = []
     with suppress(ValueError, TypeError):  # names are no numbers, and wavelengths are in order
         values = [float(str(cell).replace(",", ".")) for cell in header.cells[1:]]
-    is_values = header.has_target and sorted(values) not in (values, values[::-1])
+    rises = [a < b for a, b in pairwise(values)]
+    turns = sum(a != b for a, b in pairwise(rises))  # two joined spectra turn only where they meet
+    is_values = header.has_target and turns > max(2, len(values) / 5)
     starts = (cells[0] for _, cells in islice(rows, MOST_ROWS) if len(cells) > 2)
     if is_values or (not header.has_target and plain(target) in map(plain, starts)):
         raise ValueError(

@@ -110,6 +110,12 @@ def test_what_is_ambiguous_or_too_large_is_refused_with_its_cause(tmp_path, text
         read(saved(tmp_path, text))
 
 
+def test_two_spectra_side_by_side_are_not_taken_for_a_sideways_table(tmp_path):
+    axis = [*range(850, 865), *range(400, 415)]
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(15, 31)), columns=["gap", *axis])
+    assert read(saved(tmp_path, table.to_csv(index=False))).features.shape == (15, 30)
+
+
 def test_a_huge_file_is_refused_unread(tmp_path):
     path = saved(tmp_path, b"\xff")
     with path.open("ab") as file:
